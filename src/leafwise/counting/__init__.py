@@ -1,0 +1,1 @@
+"""Compiled counts, family scores and the G-test."""

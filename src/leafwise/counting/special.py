@@ -1,0 +1,34 @@
+"""log and log-gamma in plain arithmetic, which the compiler vectorises; libm's it cannot."""
+
+import numpy as np
+
+from leafwise.compiled import kernel
+
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_MANTISSA = (1 << 52) - 1
+
+
+@kernel
+def log(x: float) -> float:
+    """Good to 1e-14 for positive x: split off the exponent, then sum atanh's series."""
+    shifted = np.float64(x).view(np.int64) - _SQRT_HALF_BITS
+    mantissa = np.int64((shifted & _MANTISSA) + _SQRT_HALF_BITS).view(np.float64)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    z = s * s
+    tail = 1 / 9 + z * (1 / 11 + z * (1 / 13 + z * (1 / 15)))
+    series = 1.0 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * tail)))
+    return np.float64(np.int32(shifted >> 52)) * 0.6931471805599453 + 2.0 * s * series
+
+
+@kernel
+def stirling(x: float) -> float:
+    """log Γ(x), good to 1e-8 for x >= 5."""
+    inverse = 1.0 / x
+    square = inverse * inverse
+    correction = inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260)))
+    return (x - 0.5) * log(x) - x + 0.9189385332046727 + correction
+
+
+@kernel
+def log_gamma(x: float) -> float:
+    return stirling(x + 5.0) - log(x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0))

@@ -1,0 +1,1 @@
+"""DAGs, equivalence classes, background knowledge and metrics."""

@@ -1,0 +1,119 @@
+"""The paper's additive model: multinomial logistic regression on factors, with Wald tests."""
+
+import numpy as np
+from pydantic import Field
+
+from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.learners.orient import orient
+from leafwise.settings import Settings
+from leafwise.table.table import Table
+from leafwise.threads import thread_map
+
+_RIDGE = 0.1  # keeps a perfect predictor's coefficients finite, and so its Wald test sound
+_ROWS_AT_ONCE = 4096
+
+
+class GamSettings(Settings):
+    cutoff: float = Field(1e-4, gt=0, lt=1)
+
+
+def learn(problem: Problem, settings: GamSettings) -> Fit:
+    from threadpoolctl import threadpool_limits
+
+    table = problem.table
+    # With no order, every variable is adjusted for: knowledge must not change what is tested.
+    candidates = ~np.eye(table.variables, dtype=bool) if problem.order is None else problem.allowed
+
+    def significant(child: int) -> np.ndarray:
+        found, factors = np.zeros(table.variables, bool), np.flatnonzero(candidates[:, child])
+        found[factors] = factor_p_values(table, child, factors.tolist()) < settings.cutoff
+        return found
+
+    with threadpool_limits(1, "blas"):
+        kept = np.array(thread_map(significant, range(table.variables), problem.threads))
+    return orient(problem, kept | kept.T)
+
+
+def factor_p_values(table: Table, child: int, factors: list[int]) -> np.ndarray:
+    from scipy.special import chdtrc
+
+    if not factors or table.levels[child] < 2:
+        return np.ones(len(factors))
+    dummies = [_dummies(table, factor) for factor in factors]
+    design = np.vstack([np.ones(len(table.counts), np.float32), *dummies]).T
+    outcome = _dummies(table, child).astype(np.float64)
+    coefficients = _fit(design, outcome, table.counts)
+    covariance = np.linalg.inv(_information(design, coefficients, table.counts))
+    numbers = np.arange(coefficients.size).reshape(coefficients.shape)
+    p_values, start = [], 1
+    for width in map(len, dummies):
+        own, start = numbers[:, start : start + width].ravel(), start + width
+        estimate = coefficients.ravel()[own]
+        wald = estimate @ np.linalg.solve(covariance[np.ix_(own, own)], estimate)
+        p_values.append(chdtrc(len(own), wald) if len(own) else 1.0)
+    return np.array(p_values)
+
+
+def _dummies(table: Table, variable: int) -> np.ndarray:
+    """[level, row], with the commonest level as the reference."""
+    totals = np.bincount(table.codes[variable], table.counts)
+    levels = np.setdiff1d(np.flatnonzero(totals), totals.argmax())
+    return (table.codes[variable] == levels[:, None]).astype(np.float32)
+
+
+def _probabilities(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of every level but the reference, and the log normaliser."""
+    top = logits.max(axis=0, initial=0.0)
+    odds = np.exp(logits - top)
+    total = odds.sum(axis=0) + np.exp(-top)
+    return odds / total, np.log(total) + top
+
+
+def _fit(design: np.ndarray, outcome: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Coefficients [level, column], by L-BFGS in coordinates that whiten the design."""
+    from scipy.optimize import minimize
+
+    gram = (design.T * counts.astype(np.float32)) @ design + np.eye(design.shape[1])
+    columns = np.linalg.inv(np.linalg.cholesky(gram))
+    share = outcome @ counts / counts.sum()
+    levels = np.linalg.inv(np.linalg.cholesky(np.diag(share) - np.outer(share, share))).T
+    origin = np.zeros((len(outcome), design.shape[1]))
+    origin[:, 0] = np.log(share / (1 - share.sum()))
+
+    def coefficients_at(whitened: np.ndarray) -> np.ndarray:
+        return origin + levels @ whitened.reshape(origin.shape) @ columns
+
+    def objective(whitened: np.ndarray) -> tuple[float, np.ndarray]:
+        coefficients = coefficients_at(whitened)
+        logits = (coefficients.astype(np.float32) @ design.T).astype(np.float64)
+        p, normaliser = _probabilities(logits)
+        slopes = coefficients - origin
+        loss = (normaliser - (logits * outcome).sum(axis=0)) @ counts + _RIDGE / 2 * (slopes**2).sum()
+        gradient = ((p - outcome) * counts).astype(np.float32) @ design + _RIDGE * slopes
+        return float(loss), (levels.T @ gradient @ columns.T).ravel()
+
+    options = {"maxiter": 300, "gtol": 3e-3, "ftol": 1e-10}
+    found = minimize(objective, np.zeros(origin.size), jac=True, method="L-BFGS-B", options=options)
+    return coefficients_at(found.x)
+
+
+def _information(design: np.ndarray, coefficients: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Σ over rows of (diag p − ppᵀ) ⊗ xxᵀ, plus the ridge."""
+    information, width = _RIDGE * np.eye(coefficients.size), design.shape[1]
+    for start in range(0, len(design), _ROWS_AT_ONCE):
+        rows = design[start : start + _ROWS_AT_ONCE]
+        p = _probabilities(coefficients @ rows.T)[0]
+        weight = counts[start : start + _ROWS_AT_ONCE]
+        for a in range(len(p)):
+            for b in range(a + 1):
+                scaled = rows * np.sqrt(weight * p[a] * abs((a == b) - p[b]))[:, None]
+                block = scaled.T @ scaled
+                one, other = slice(a * width, (a + 1) * width), slice(b * width, (b + 1) * width)
+                information[one, other] += block if a == b else -block
+                information[other, one] = information[one, other].T
+    return information
+
+
+LEARNER = Learner(
+    GamSettings, learn, max_variables=300, max_total_levels=1500, libraries=("scipy.optimize",)
+)

@@ -1,0 +1,49 @@
+"""What every learner is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from leafwise.graph.dag import forward_pairs
+from leafwise.graph.knowledge import Constraints
+from leafwise.settings import Settings
+from leafwise.table.table import Table
+
+
+@dataclass(frozen=True)
+class Problem:
+    table: Table  # without blanks, unless the learner takes them
+    constraints: Constraints
+    order: list[int] | None = None  # consistent with the constraints
+    seed: int = 0
+    threads: int = 1
+    device: str = "auto"
+    start: np.ndarray | None = None  # the graph that filled the blanks, if there were any
+
+    @property
+    def allowed(self) -> np.ndarray:
+        """The arrows that the knowledge and the order leave possible."""
+        allowed = ~self.constraints.forbidden
+        return allowed if self.order is None else allowed & forward_pairs(self.order)
+
+
+@dataclass
+class Fit:
+    dag: np.ndarray
+    undirected: np.ndarray | None = None  # the DAG's edges whose direction is arbitrary
+    contested: np.ndarray | None = None  # arrows that an equally good class does without
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Learner:
+    settings: type[Settings]
+    learn: Callable[[Problem, Any], Fit]
+    max_variables: int
+    max_total_levels: int = 1 << 30
+    takes_design: bool = False  # sampling weights and interventions
+    takes_blanks: bool = False
+    uses_gpu: bool = False
+    libraries: tuple[str, ...] = ()  # slow to import, and so loaded before a fit is timed

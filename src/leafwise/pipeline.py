@@ -1,0 +1,146 @@
+"""The steps from a table to a graph. The function, the command and the workflow all call these."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leafwise.counting.evidence import confirm, edge_strengths
+from leafwise.errors import InputError
+from leafwise.graph.dag import edges_of, topological_order
+from leafwise.graph.equivalence import arrows_of, cpdag
+from leafwise.graph.interventions import fixed_arrows
+from leafwise.graph.knowledge import Constraints, resolve
+from leafwise.learners import learner_named
+from leafwise.learners.interface import Fit, Problem
+from leafwise.method import Method
+from leafwise.score.chain import Chain
+from leafwise.score.leaf import order_of
+from leafwise.search.impute import Imputation, impute
+from leafwise.settings import Knowledge
+from leafwise.table.table import Table
+
+_MOST_VARIABLES_TO_ORDER = 1000
+
+
+@dataclass
+class Outcome:
+    edges: pd.DataFrame
+    order: list[str]
+    steps: pd.DataFrame | None  # Discrete SCORE's
+    notes: list[str]
+
+
+@dataclass
+class Study:
+    """A canonical table, and what is known about it."""
+
+    table: Table
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    seed: int = 0
+    threads: int = 1
+    truth: np.ndarray | None = None
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        fates = {entry.column: f"{entry.action}, {entry.detail}" for entry in self.table.audit}
+        return resolve(self.knowledge, self.table.names, fates)
+
+    @cached_property
+    def imputation(self) -> Imputation:
+        return impute(self.table, self.constraints, self.seed, self.threads)
+
+    def check(self, method: Method) -> None:
+        """Refuse, before any work, what the method cannot do."""
+        table, learner = self.table, learner_named(method.learner)
+        scoring = method.order == "score"
+        for kind, given in (("sampling weights", table.weights), ("interventions", table.intervened)):
+            if given is not None and (scoring or not learner.takes_design):
+                raise InputError(f"The method {method.name} cannot use {kind}; `search` can.")
+        most = min(learner.max_variables, _MOST_VARIABLES_TO_ORDER if scoring else table.variables)
+        for size, limit, unit in (
+            (table.variables, most, "variables"),
+            (int(table.levels.sum()), learner.max_total_levels, "levels in all"),
+        ):
+            if size > limit:
+                raise InputError(
+                    f"The method {method.name} takes at most {limit:,} {unit}, and the table has "
+                    f"{size:,}. Use `search`."
+                )
+        if method.order == "true" and self.truth is None:
+            raise InputError(f"The method {method.name} needs a dataset whose true graph is known.")
+        if method.device == "cuda":
+            from leafwise.devices import resolve_device
+
+            resolve_device(method.device)
+
+    def chain(self, method: Method, folder: Path | None, completed: Table | None = None) -> Chain:
+        self.check(method)
+        table = completed or self.imputation.completed
+        return Chain(
+            table, self.constraints, method.ordering, self.seed, method.device, self.threads, folder
+        )
+
+    def run(self, method: Method, folder: Path | None = None) -> Outcome:
+        """`folder` holds Discrete SCORE's steps, and those already there are not done again."""
+        self.check(method)
+        steps = self.chain(method, folder).run() if method.order == "score" else None
+        order = self._order(method, steps)
+        fit = self._fit(method, order)
+        arranged = self.constraints.arrange(order or range(self.table.variables), fit.dag)
+        names = [self.table.names[variable] for variable in arranged]
+        return Outcome(self._edges(fit, arranged), names, steps, fit.notes)
+
+    def _order(self, method: Method, steps: pd.DataFrame | None) -> list[int] | None:
+        if steps is not None:
+            return order_of(steps, self.table.names)
+        if not method.order:
+            return None
+        order = np.random.default_rng([self.seed, 2]).permutation(self.table.variables).tolist()
+        if method.order == "true" and self.truth is not None:
+            order = topological_order(self.truth, order)
+        return self.constraints.arrange(order)
+
+    def _fit(self, method: Method, order: list[int] | None) -> Fit:
+        learner, table, start = learner_named(method.learner), self.table, None
+        imputing = table.has_missing and not learner.takes_blanks
+        observed = table
+        if imputing:
+            observed, table, start = self.imputation
+        problem = Problem(
+            table, self.constraints, order, self.seed, self.threads, method.device, start
+        )
+        fit = learner.learn(problem, method.settings)
+        if imputing or table.weights is not None:
+            fit.dag = confirm(observed, table, fit.dag, self.constraints.required)
+        return fit
+
+    def _edges(self, fit: Fit, order: list[int]) -> pd.DataFrame:
+        table, dag, place = self.table, fit.dag, np.argsort(order)
+        directed = dag if fit.undirected is None else dag & ~fit.undirected
+        fixed = fixed_arrows(dag, self.constraints, table.intervened)
+        compelled = arrows_of(cpdag(dag, fixed)) & directed
+        if fit.contested is not None:
+            compelled &= ~fit.contested | self.constraints.imposed
+        edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
+        ends = tuple(np.array(edges, int).reshape(-1, 2).T)
+        strengths, names = edge_strengths(table, dag), pd.array(table.names, dtype="str")
+        return pd.DataFrame(
+            {
+                "source": names[ends[0]],
+                "target": names[ends[1]],
+                "compelled": compelled[ends],
+                "strength": np.round([strengths[edge] for edge in edges], 2),
+                "imposed": self.constraints.required[ends],
+                "directed": directed[ends],
+            }
+        )
+
+
+def matrix_of(edges: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
+    """The graph of an edge table."""
+    index, graph = pd.Index(names), np.zeros((len(names), len(names)), bool)
+    graph[index.get_indexer(edges.source), index.get_indexer(edges.target)] = True
+    return graph

@@ -1,0 +1,1 @@
+"""Multinomial regression on interaction terms that are grown as needed."""

@@ -1,0 +1,117 @@
+"""One variable regressed on interactions of others, grown by an active set."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+
+from leafwise.counting.residuals import residual_evidence
+from leafwise.regression.terms import Term, configuration_index
+from leafwise.table.table import Table
+
+Inputs = tuple[int, ...]
+_MOST_CONFIGURATIONS = 4096
+_PROBES = 3  # unproven sets that each round also tries to extend
+
+
+class Regression:
+    def __init__(self, table: Table, child: int, device: torch.device, price: float) -> None:
+        """A term stays if its log Bayes factor exceeds `price`."""
+        self.table, self.child, self.device, self.price = table, child, device, price
+        self.counts = torch.tensor(table.counts, dtype=torch.float32, device=device)
+        levels = torch.arange(int(table.levels[child]), device=device)[:, None]
+        self.observed = (torch.tensor(table.codes[child], device=device) == levels) * self.counts
+        self.bias = (self.observed.sum(dim=1, keepdim=True) + 0.5).log()
+        self.logits = self.bias.expand_as(self.observed).clone()
+        self.terms: dict[Inputs, Term] = {}
+
+    @property
+    def inputs(self) -> set[int]:
+        return {variable for inputs in self.terms for variable in inputs}
+
+    def expected(self) -> torch.Tensor:
+        return self.logits.softmax(dim=0) * self.counts
+
+    def cost(self) -> float:
+        """Minus the log marginal likelihood, by Laplace's approximation, with each term's price."""
+        fit = (self.observed * self.logits.log_softmax(dim=0)).sum(dtype=torch.float64)
+        return sum(term.complexity + self.price for term in self.terms.values()) - float(fit)
+
+    def resume(self, bias: torch.Tensor, weights: dict[Inputs, torch.Tensor]) -> None:
+        self.bias = bias.to(self.device)
+        self.logits = self.bias.expand_as(self.observed).clone()
+        for inputs, values in weights.items():
+            term = self.terms[inputs] = self._new_term(inputs)
+            term.weights = values.to(self.device)
+            self.logits += term.spread(term.weights)
+
+    def refit(self, sweeps: int) -> None:
+        """Update the terms in turn, and drop those that no longer pay their price."""
+        for _ in range(sweeps):
+            shift = ((self.observed.sum(1) + 0.5) / (self.expected().sum(1) + 0.5)).log()[:, None]
+            self.bias = self.bias + shift
+            self.logits += shift
+            for inputs, term in list(self.terms.items()):
+                self.logits += term.update(self.observed, self.expected())
+                if term.evidence < self.price / 2:
+                    self.logits -= term.spread(self.terms.pop(inputs).weights)
+
+    def grow(self, candidates: Iterable[int], max_order: int = 6, lookahead: int = 2) -> None:
+        """Add single variables, and crosses of a term with one more, while they pay."""
+        extras = np.array(sorted(candidates), np.int64)
+        probes: list[Inputs] = []
+        tried: set[Inputs] = set()
+        idle = 0
+        for _ in range(20):
+            bases = [base for base in [(), *self.terms, *probes] if len(base) < max_order]
+            ranked = [pair for pair in self._rank(bases, extras) if pair[1] not in tried]
+            proven = [inputs for evidence, inputs in ranked if evidence > self.price]
+            tried.update(inputs for inputs in proven[:12] if len(tried) < 400)
+            if sum(self._try(inputs) for inputs in proven[:12]):
+                tried -= self.terms.keys()
+                self.refit(1)
+                idle = 0
+            elif (idle := idle + 1) > lookahead:
+                break
+            unproven = [inputs for _, inputs in ranked if inputs not in self.terms]
+            probes = [inputs for inputs in unproven if len(inputs) >= idle][: _PROBES * bool(idle)]
+        self.refit(2)
+
+    def _try(self, inputs: Inputs) -> bool:
+        term = self._new_term(inputs)
+        change = term.update(self.observed, self.expected())
+        if term.evidence <= self.price:
+            return False
+        self.terms[inputs] = term
+        self.logits += change
+        self.logits += term.update(self.observed, self.expected())
+        return True
+
+    def _rank(self, bases: Sequence[Inputs], extras: np.ndarray) -> list[tuple[float, Inputs]]:
+        """Each base's best crosses by a score test, best first."""
+        table, expected = self.table, self.expected()
+        unit = table.rows / (1 << 30)
+        residuals = ((self.observed - expected) / unit).round().int().cpu().numpy()
+        counts, found = table.counts.astype(np.int32), {}
+        for base in bases:
+            term = self.terms.get(base) or self._new_term(base)
+            size, sums = term.weights.shape[1], term.collect(expected)
+            fits = size * table.levels[extras] <= min(_MOST_CONFIGURATIONS, table.rows)
+            usable = extras[fits & ~np.isin(extras, base)]
+            evidence = residual_evidence(
+                term.index.cpu().numpy().astype(np.uint32), size, term.spent if base else 1.0,
+                table.codes, table.levels, usable, counts, residuals, unit,
+                (sums / sums.sum(dim=0).clamp(min=1e-9)).cpu().numpy(),
+            )  # fmt: skip
+            for place in np.argsort(-evidence, kind="stable")[:8]:
+                found[tuple(sorted((*base, int(usable[place]))))] = float(evidence[place])
+        new = [(evidence, inputs) for inputs, evidence in found.items() if inputs not in self.terms]
+        return sorted(new, reverse=True)
+
+    def _new_term(self, inputs: Inputs) -> Term:
+        levels = self.table.levels
+        index = torch.from_numpy(configuration_index(self.table.codes, levels, inputs))
+        shape = (int(levels[self.child]), math.prod(levels[list(inputs)].tolist()))
+        weights = torch.zeros(shape, device=self.device)
+        return Term(index.to(self.device), weights, weights)

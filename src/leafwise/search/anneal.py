@@ -1,0 +1,160 @@
+"""Simulated annealing over orders, in which each variable takes its best pooled family."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.compiled import kernel
+from leafwise.search.pool import Pool
+
+
+class Landscape(NamedTuple):
+    """The pools' families, best first, and the links along which one can be another's parent."""
+
+    first_family: np.ndarray  # [variable]
+    masks: np.ndarray  # [family]; each variable's last is an empty one that scores -inf
+    scores: np.ndarray
+    first_link: np.ndarray  # [variable + 1]
+    other: np.ndarray  # [link]: the variable at its far end
+    bit_here: np.ndarray  # [link]: the far variable's bit in this one's masks, or 0
+    bit_there: np.ndarray  # [link]: this variable's bit in the far one's masks, or 0
+
+
+def build_landscape(pools: Sequence[Pool]) -> Landscape:
+    count = len(pools)
+    sizes = np.array([len(pool.good) + 1 for pool in pools])
+    first_family = np.cumsum(sizes) - sizes
+    masks, scores = np.zeros(sizes.sum(), np.int64), np.full(sizes.sum(), -np.inf)
+    for first, pool in zip(first_family, pools, strict=True):
+        masks[first : first + len(pool.good)] = pool.memo.masks[pool.good]
+        scores[first : first + len(pool.good)] = pool.memo.scores[pool.good]
+    widths = np.array([len(pool.candidates) for pool in pools])
+    child = np.repeat(np.arange(count), widths)
+    parent = np.concatenate([pool.candidates for pool in pools])
+    bit = 1 << (np.arange(len(child)) - np.repeat(np.cumsum(widths) - widths, widths))
+    used = (np.bitwise_or.reduceat(masks, first_family)[child] & bit) != 0
+    child, parent, bit = child[used], parent[used], bit[used]
+    links, link = np.unique([child * count + parent, parent * count + child], return_inverse=True)
+    bits = np.zeros((2, len(links)), np.int64)
+    bits[0, link[0]] = bits[1, link[1]] = bit
+    first_link = np.searchsorted(links, np.arange(count + 1) * count)
+    return Landscape(first_family, masks, scores, first_link, links % count, bits[0], bits[1])
+
+
+@kernel
+def _first_within(masks: np.ndarray, family: int, allowed: int) -> int:
+    while masks[np.uint64(family)] & ~allowed:
+        family += 1
+    return family
+
+
+@kernel
+def best_families(land: Landscape, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each variable, the mask of the candidates before it and its best family among them."""
+    allowed, chosen = np.zeros(len(place), np.int64), np.empty(len(place), np.int64)
+    for node in range(len(place)):
+        for link in range(land.first_link[node], land.first_link[node + 1]):
+            if place[land.other[link]] < place[node]:
+                allowed[node] |= land.bit_here[link]
+        chosen[node] = _first_within(land.masks, land.first_family[node], allowed[node])
+    return allowed, chosen
+
+
+@kernel
+def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None:
+    """Insertion sort by the far end's place: the links are nearly sorted from the last sweep."""
+    for end in range(1, len(links)):
+        link, at = links[end], end
+        while at and place[other[links[at - 1]]] > place[other[link]]:
+            links[at] = links[at - 1]
+            at -= 1
+        links[at] = link
+
+
+@kernel
+def _pick(gains: np.ndarray, temperature: float, chance: float) -> int:
+    """A gap drawn with probability proportional to exp(gain / temperature). Overwrites `gains`."""
+    top, total = -np.inf, 0.0
+    for gain in gains:
+        top = max(top, gain)
+    for gap in range(len(gains)):
+        exponent = (gains[gap] - top) / temperature
+        total += math.exp(exponent) if exponent > -20.0 else 0.0
+        gains[gap] = total
+    gap = 0
+    while gains[gap] <= chance * total:
+        gap += 1
+    return gap
+
+
+@kernel
+def sweep(
+    land: Landscape, place: np.ndarray, links: np.ndarray, heats: np.ndarray, chances: np.ndarray
+) -> None:
+    """Once per temperature, redraw each variable's place among the gaps between its neighbours.
+
+    Places are real numbers, so a move costs the same however many variables there are.
+    """
+    first_family, masks, scores, first_link, other, bit_here, bit_there = land
+    allowed, chosen = best_families(land, place)
+    gains, own = np.empty(len(place) + 1), np.empty(len(place) + 1, np.int64)
+    with_node, without = np.empty(len(place), np.int64), np.empty(len(place), np.int64)
+    for move in range(len(heats) * len(place)):
+        node = move % len(place)
+        around = links[first_link[node] : first_link[node + 1]]
+        if not len(around):
+            continue
+        _sort_links(around, other, place)
+        # From the last gap to the first, the node loses candidates and its neighbours gain it.
+        before = 0
+        for link in around:
+            before |= bit_here[link]
+        family, elsewhere = first_family[node], 0.0
+        for gap in range(len(around), -1, -1):
+            own[gap] = family = _first_within(masks, family, before)
+            gains[gap] = scores[family] + elsewhere
+            if gap:
+                link = around[gap - 1]
+                far, bit = other[link], bit_there[link]
+                before &= ~bit_here[link]
+                with_node[far] = without[far] = chosen[far]
+                if bit & ~allowed[far]:
+                    with_node[far] = _first_within(masks, first_family[far], allowed[far] | bit)
+                elif bit & masks[chosen[far]]:
+                    without[far] = _first_within(masks, chosen[far], allowed[far] & ~bit)
+                if scores[without[far]] == -np.inf:  # it requires the node: no later gap will do
+                    for later in range(gap, len(around) + 1):
+                        gains[later] = -np.inf
+                else:
+                    elsewhere += scores[with_node[far]] - scores[without[far]]
+        gap = _pick(gains[: len(around) + 1], heats[move // len(place)], chances[2 * move])
+        low = place[other[around[gap - 1]]] if gap else min(place[other[around[0]]], 0.0) - 1
+        high = place[other[around[gap]]] if gap < len(around) else max(low, len(place)) + 1
+        # Mostly at one end of the gap, where a neighbour can hop over it and nothing else.
+        swing = chances[2 * move + 1]
+        new_place = low + (high - low) * (0.02 * swing + 0.98 * (swing > 0.5))
+        if not low < new_place < high:
+            continue
+        place[node], chosen[node], allowed[node] = new_place, own[gap], 0
+        for rank in range(len(around)):
+            link = around[rank]
+            far = other[link]
+            if rank < gap:
+                allowed[node] |= bit_here[link]
+                allowed[far], chosen[far] = allowed[far] & ~bit_there[link], without[far]
+            else:
+                allowed[far], chosen[far] = allowed[far] | bit_there[link], with_node[far]
+
+
+def anneal(
+    land: Landscape, place: np.ndarray, heats: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each variable's rank after one sweep at each temperature."""
+    links = np.arange(len(land.other))
+    for start in range(0, len(heats), 20):  # ranking anew keeps the real-valued places apart
+        place, stretch = place.astype(np.float64), heats[start : start + 20]
+        sweep(land, place, links, stretch, rng.random(2 * len(stretch) * len(place)))
+        place = np.argsort(np.argsort(place, kind="stable"))
+    return place

@@ -1,0 +1,74 @@
+"""Finds families whose members have little effect one at a time."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from leafwise.counting.families import FamilyScorer
+from leafwise.search.pool import Family, Pool
+
+_MOST_PARENTS = 7
+
+
+def beam_widths(
+    pools: Sequence[Pool], scores: np.ndarray, widest: int, seconds: float
+) -> np.ndarray:
+    """Share out the budget: most to the variables that look like noise, as a hidden child does."""
+    sample, count = pools[0].scorer.sample, len(pools)
+    marginals = [pool.scorer.marginal for pool in pools]
+    uniform = np.maximum([marginal.sum() * math.log(len(marginal)) for marginal in marginals], 1)
+    randomness = -scores / uniform
+    explained = (scores - [pool.memo.scores[0] for pool in pools]) / uniform > 0.02
+    widths = np.empty(count)
+    widths[np.lexsort((-randomness, explained))] = widest / (1 + np.arange(count) / 4)
+    widths = np.where(explained, widest / 32, np.maximum(widths, widest / 10))
+    widths[explained & (randomness < 0.3)] = 0
+    by_scatter = min(sample.levels[:-1].mean() ** 4 / 150, 1)
+    cost = 3.5 * widths.sum() * count * (0.5e-6 + by_scatter * sample.codes.shape[1] * 1e-9)
+    return np.rint(widths * min(1, seconds / (cost + 1e-9))).astype(int)
+
+
+def beam(pool: Pool, to_beat: float, among: np.ndarray, width: int) -> None:
+    """Grow the `width` most promising sets of each size side by side, and pool the best ones.
+
+    Part of a true family shows a faint dependence, which is enough to keep it in the beam.
+    """
+    if not width:
+        return
+    screen = FamilyScorer(pool.scorer.sample, pool.scorer.child, "screen")
+    candidates = np.flatnonzero(among)
+    layer, previous = [pool.required], 0.0
+    for size in range(1, _MOST_PARENTS + 1):
+        layer, evidence = _grow(screen, layer, candidates, width, size == 2)
+        if not layer:
+            break
+        pool.offer(layer[:1], to_beat - 3)
+        # A true family's evidence multiplies with each member; chance adds a few nats.
+        growing = evidence > previous + math.log(len(candidates))
+        if not growing and (size >= 5 or previous > 50):
+            break
+        layer, previous = layer[: width if size < 4 else -(-width // 3)], evidence
+
+
+def _grow(
+    screen: FamilyScorer, layer: list[Family], candidates: np.ndarray, width: int, pairs: bool
+) -> tuple[list[Family], float]:
+    """The best sets with one more member, and the evidence for the first."""
+    levels, most_configurations = screen.sample.levels, 8 * screen.marginal.sum()
+    candidate_levels, unused = levels[candidates], np.ones(len(levels), bool)
+    grown, evidence = [], []
+    for base in layer:
+        members = list(base)
+        unused[members] = False
+        fits = candidate_levels <= most_configurations / math.prod(levels[members].tolist())
+        extras = candidates[unused[candidates] & fits]
+        if pairs:  # a pair need not be found again from its other end
+            members = []
+        unused[members] = True
+        found = screen.extensions(base, extras)
+        best = np.argsort(-found, kind="stable")[: max(width // 4, 3)]
+        grown += [(*base, extra) for extra in extras[best].tolist()]
+        evidence += found[best].tolist()
+    ranked = np.argsort(np.negative(evidence), kind="stable")[: 2 * width]
+    return list(dict.fromkeys(tuple(sorted(grown[k])) for k in ranked)), max(evidence, default=0.0)

@@ -1,0 +1,55 @@
+"""Keeps the better of two graphs in each region where they differ."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.search.pool import Family
+
+
+class Graph(NamedTuple):
+    parents: list[Family]
+    scores: np.ndarray  # [variable]
+
+
+def cross(best: Graph, donor: Graph) -> Graph:
+    """On a large network each chain errs in places of its own, so the mix beats both."""
+    if donor.scores.sum() > best.scores.sum():
+        best, donor = donor, best
+    parents, scores = list(best.parents), best.scores.copy()
+    for region in regions(best.parents, donor.parents):
+        change = {node: donor.parents[node] for node in region}
+        gain = donor.scores[region].sum() - scores[region].sum()
+        if gain > 1e-6 and not makes_cycle(parents, change):
+            scores[region] = donor.scores[region]
+            for node, family in change.items():
+                parents[node] = family
+    return Graph(parents, scores)
+
+
+def regions(one: Sequence[Family], other: Sequence[Family]) -> list[list[int]]:
+    """The variables whose parents differ, grouped by the reversed edges that tie them together."""
+    region = {node: [node] for node in range(len(one)) if one[node] != other[node]}
+    for node in region:
+        for parent in one[node]:
+            if node in other[parent] and region[parent] is not region[node]:
+                absorbed = region[parent]
+                region[node] += absorbed
+                region.update(dict.fromkeys(absorbed, region[node]))
+    return list({id(members): members for members in region.values()}.values())
+
+
+def makes_cycle(parents: Sequence[Family], change: Mapping[int, Family]) -> bool:
+    """Whether giving some variables new parents puts one of them among its own ancestors."""
+    for start, family in change.items():
+        stack = [parent for parent in family if parent not in parents[start]]
+        seen = set(stack)
+        while stack and start not in seen:
+            node = stack.pop()
+            new = set(change.get(node, parents[node])) - seen
+            seen |= new
+            stack += new
+        if start in seen:
+            return True
+    return False

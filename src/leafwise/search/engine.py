@@ -1,0 +1,178 @@
+"""The search's rounds: widen the pools around the best graph, then anneal orders over them."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.counting.families import FamilyScorer
+from leafwise.counting.sample import lay_out
+from leafwise.counting.scores import COMPONENTS, fit_mixture
+from leafwise.graph.dag import descendants, from_parents, moral_graph, parents_of, topological_order
+from leafwise.graph.knowledge import Constraints
+from leafwise.search.anneal import anneal, best_families, build_landscape
+from leafwise.search.beam import beam, beam_widths
+from leafwise.search.crossover import Graph, cross
+from leafwise.search.parity import ParityScreen
+from leafwise.search.pool import Family, Pool
+from leafwise.table.table import Table
+from leafwise.threads import thread_map
+
+
+class Effort(NamedTuple):
+    rounds: int  # in each phase, at most
+    patience: int  # rounds without a gain that end a phase
+    sweeps: int  # of one annealing chain
+    beam_width: int  # for the least explained variable
+    seconds: float  # for interactions; modelled, so that the clock never changes a result
+
+
+EFFORTS = {
+    "fast": Effort(2, 1, 40, 0, 0.0),
+    "default": Effort(6, 2, 100, 64, 3.0),
+    "thorough": Effort(20, 5, 400, 400, 60.0),
+}
+# One chain polishes and one roams. Their number is fixed, so threads cannot change the result.
+_HEATS = (15.0, 150.0)
+_PARITIES_PER_SECOND = 1e7
+
+
+class Search:
+    """A search on a complete table. `graph` is always the best found so far."""
+
+    def __init__(
+        self,
+        table: Table,
+        constraints: Constraints,
+        score: str,
+        rng: np.random.Generator,
+        threads: int = 1,
+        deadline: float = math.inf,
+        start: np.ndarray | None = None,
+    ) -> None:
+        self.table, self.constraints, self.score = table, constraints, score
+        self.rng, self.threads, self.deadline = rng, threads, deadline
+        self.sample, self.children = lay_out(table)
+        self.pools = self._new_pools(None)
+        self.graph = self._scored(parents_of(constraints.required if start is None else start))
+        self.places = [self._shuffled_places() for _ in _HEATS]
+        self.cut_short = False
+
+    @property
+    def dag(self) -> np.ndarray:
+        return from_parents(self.graph.parents)
+
+    def start_from_order(self, order: Sequence[int]) -> None:
+        self.places[0] = np.argsort(self.constraints.arrange(order))
+
+    def run(self, effort: Effort, advance: Callable[[], None] = lambda: None) -> None:
+        """Three phases, with a call to `advance` after each."""
+        self.improve(effort._replace(patience=1, rounds=min(effort.rounds, 3)))
+        advance()
+        if self.score == "adaptive" and not self._out_of_time():
+            self._adapt_prior()
+        self.improve(effort)
+        advance()
+        if effort.seconds and self._find_interactions(effort) and self._round(effort.sweeps):
+            self.improve(effort)
+        advance()
+
+    def improve(self, effort: Effort) -> None:
+        idle = 0
+        for _ in range(effort.rounds):
+            idle = 0 if self._round(effort.sweeps) else idle + 1
+            if idle == effort.patience or self._out_of_time():
+                break
+
+    def _round(self, sweeps: int) -> bool:
+        """Returns whether the graph gained."""
+        dag, before = self.dag, self.graph.scores.sum()
+        blankets, children = parents_of(moral_graph(dag)), parents_of(dag.T)
+
+        def widen(pool: Pool) -> None:
+            node, parents = pool.variable, self.graph.parents
+            pool.widen(parents[node], self.graph.scores[node], blankets[node])
+            # Any member of a family could be its child, and in a parity no climb would tell.
+            pool.offer([{child, *parents[child]} - {node} for child in children[node]])
+            pool.explore(self.places)
+
+        self._each(widen, self.pools)
+        for pool in self.pools:
+            pool.sift()
+        land = build_landscape(self.pools)
+
+        def chain(start: tuple[float, np.random.Generator]) -> tuple[np.ndarray, Graph]:
+            heats = np.append(np.geomspace(start[0], 1.0, sweeps), [1e-3] * 3)
+            place = anneal(land, self.places[0], heats, start[1])
+            chosen = best_families(land, place)[1]
+            parents = list(map(Pool.family, self.pools, land.masks[chosen].tolist()))
+            return place, Graph(parents, land.scores[chosen])
+
+        starts = list(zip(_HEATS, self.rng.spawn(len(_HEATS)), strict=True))
+        ends = thread_map(chain, starts, self.threads)
+        for _, graph in ends:
+            self.graph = cross(self.graph, graph)
+        self.places = [self._shuffled_places(), ends[-1][0]]
+        return bool(self.graph.scores.sum() > before + 1)
+
+    def _adapt_prior(self) -> None:
+        """Weigh the score's components by how well they explain the families found so far."""
+        components = np.empty((len(self.pools), COMPONENTS))
+        for pool, family in zip(self.pools, self.graph.parents, strict=True):
+            pool.scorer.score(family, components[pool.variable])
+        mixture = fit_mixture(components[[bool(family) for family in self.graph.parents]])
+        old, self.pools = self.pools, self._new_pools(mixture)
+        for pool, previous in zip(self.pools, old, strict=True):
+            pool.restart(previous.slot)
+            pool.scans = previous.scans
+        self.graph = self._scored(self.graph.parents)
+
+    def _find_interactions(self, effort: Effort) -> bool:
+        """Look for families that no single step leads to. Returns whether any was pooled."""
+        possible = ~descendants(self.dag)
+        widths = beam_widths(self.pools, self.graph.scores, effort.beam_width, effort.seconds)
+        screen = ParityScreen(self.sample, self.table.counts, self.rng)
+        # The variables with the widest beams are the likeliest parities too.
+        parities = effort.seconds * _PARITIES_PER_SECOND * (widths + 1) / (widths + 1).sum()
+        pooled = sum(int(pool.memo.size[0]) for pool in self.pools)
+
+        def find(pool: Pool) -> None:
+            node = pool.variable
+            family, among = self.graph.parents[node], possible[node] & pool.allowed
+            beam(pool, self.graph.scores[node], among, widths[node])
+            among[list(family)] = False
+            for members in screen.suspects(pool.scorer.child, family, among, parities[node]):
+                pool.offer([members, {*family, *members}], self.graph.scores[node] - 3)
+
+        self._each(find, sorted(self.pools, key=lambda pool: -widths[pool.variable]))
+        return sum(int(pool.memo.size[0]) for pool in self.pools) != pooled
+
+    def _each(self, work: Callable[[Pool], None], pools: Sequence[Pool]) -> None:
+        thread_map(lambda pool: None if self._out_of_time() else work(pool), pools, self.threads)
+
+    def _out_of_time(self) -> bool:
+        self.cut_short = time.monotonic() > self.deadline
+        return self.cut_short
+
+    def _new_pools(self, mixture: np.ndarray | None) -> list[Pool]:
+        price = math.log(self.table.variables) if self.score == "adaptive" else 0.0
+        required = parents_of(self.constraints.required)
+        return [
+            Pool(
+                FamilyScorer(self.sample, child, self.score, mixture),
+                required[child.variable],
+                ~self.constraints.forbidden[:, child.variable],
+                price,
+            )
+            for child in self.children
+        ]
+
+    def _scored(self, parents: list[Family]) -> Graph:
+        return Graph(parents, np.array(list(map(Pool.score, self.pools, parents))))
+
+    def _shuffled_places(self) -> np.ndarray:
+        """Each variable's rank in a random order of the best graph."""
+        shuffled = self.rng.permutation(len(self.pools)).tolist()
+        return np.argsort(topological_order(self.dag, shuffled))

@@ -1,0 +1,1 @@
+"""Random graphs, random networks and known networks."""

@@ -1,0 +1,1 @@
+"""Reading, auditing and encoding a table."""
