@@ -83,15 +83,29 @@ class Study:
             table, self.constraints, method.ordering, self.seed, method.device, self.threads, folder
         )
 
-    def run(self, method: Method, folder: Path | None = None) -> Outcome:
-        """`folder` holds Discrete SCORE's steps, and those already there are not done again."""
-        self.check(method)
-        steps = self.chain(method, folder).run() if method.order == "score" else None
-        order = self._order(method, steps)
-        fit = self._fit(method, order)
+    def run(self, method: Method, steps: pd.DataFrame | None = None) -> Outcome:
+        """`steps` is the record of a Discrete SCORE chain, if that has already run."""
+        fit, order, steps = self.learn(method, steps)
         arranged = self.constraints.arrange(order or range(self.table.variables), fit.dag)
         names = [self.table.names[variable] for variable in arranged]
         return Outcome(self._edges(fit, arranged), names, steps, fit.notes)
+
+    def learn(
+        self, method: Method, steps: pd.DataFrame | None = None
+    ) -> tuple[Fit, list[int] | None, pd.DataFrame | None]:
+        """The fit, the order that it was given, and the steps that found that order."""
+        self.check(method)
+        if steps is None and method.order == "score":
+            steps = self.chain(method, None).run()
+        order = self._order(method, steps)
+        return self._fit(method, order), order, steps
+
+    def compelled(self, fit: Fit) -> np.ndarray:
+        fixed = fixed_arrows(fit.dag, self.constraints, self.table.intervened)
+        compelled = arrows_of(cpdag(fit.dag, fixed)) & fit.directed
+        if fit.contested is not None:
+            compelled &= ~fit.contested | self.constraints.imposed
+        return compelled
 
     def _order(self, method: Method, steps: pd.DataFrame | None) -> list[int] | None:
         if steps is not None:
@@ -119,11 +133,6 @@ class Study:
 
     def _edges(self, fit: Fit, order: list[int]) -> pd.DataFrame:
         table, dag, place = self.table, fit.dag, np.argsort(order)
-        directed = dag if fit.undirected is None else dag & ~fit.undirected
-        fixed = fixed_arrows(dag, self.constraints, table.intervened)
-        compelled = arrows_of(cpdag(dag, fixed)) & directed
-        if fit.contested is not None:
-            compelled &= ~fit.contested | self.constraints.imposed
         edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
         ends = tuple(np.array(edges, int).reshape(-1, 2).T)
         strengths, names = edge_strengths(table, dag), pd.array(table.names, dtype="str")
@@ -131,10 +140,10 @@ class Study:
             {
                 "source": names[ends[0]],
                 "target": names[ends[1]],
-                "compelled": compelled[ends],
+                "compelled": self.compelled(fit)[ends],
                 "strength": np.round([strengths[edge] for edge in edges], 2),
                 "imposed": self.constraints.required[ends],
-                "directed": directed[ends],
+                "directed": fit.directed[ends],
             }
         )
 

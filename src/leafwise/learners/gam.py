@@ -115,5 +115,5 @@ def _information(design: np.ndarray, coefficients: np.ndarray, counts: np.ndarra
 
 
 LEARNER = Learner(
-    GamSettings, learn, max_variables=300, max_total_levels=1500, libraries=("scipy.optimize",)
+    GamSettings, learn, max_variables=300, max_total_levels=1500
 )

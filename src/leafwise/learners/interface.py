@@ -36,6 +36,10 @@ class Fit:
     contested: np.ndarray | None = None  # arrows that an equally good class does without
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def directed(self) -> np.ndarray:
+        return self.dag if self.undirected is None else self.dag & ~self.undirected
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -46,4 +50,3 @@ class Learner:
     takes_design: bool = False  # sampling weights and interventions
     takes_blanks: bool = False
     uses_gpu: bool = False
-    libraries: tuple[str, ...] = ()  # slow to import, and so loaded before a fit is timed

@@ -96,5 +96,5 @@ def probit_likelihood(table: Table, child: int, parents: Sequence[int]) -> tuple
 
 
 LEARNER = Learner(
-    OcdSettings, learn, max_variables=300, max_total_levels=2000, libraries=("scipy.special",)
+    OcdSettings, learn, max_variables=300, max_total_levels=2000
 )

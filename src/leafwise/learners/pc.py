@@ -74,6 +74,5 @@ LEARNER = Learner(
     PcSettings,
     learn,
     max_variables=500,
-    takes_blanks=True,
-    libraries=("causallearn.utils.PCUtils.SkeletonDiscovery", "leafwise.counting.gtest"),
+    takes_blanks=True
 )

@@ -45,5 +45,5 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
 
 
 LEARNER = Learner(
-    SearchSettings, learn, MAX_COLUMNS, takes_design=True, libraries=("leafwise.search.engine",)
+    SearchSettings, learn, MAX_COLUMNS, takes_design=True
 )

@@ -26,17 +26,8 @@ class Regression:
         self.logits = self.bias.expand_as(self.observed).clone()
         self.terms: dict[Inputs, Term] = {}
 
-    @property
-    def inputs(self) -> set[int]:
-        return {variable for inputs in self.terms for variable in inputs}
-
     def expected(self) -> torch.Tensor:
         return self.logits.softmax(dim=0) * self.counts
-
-    def cost(self) -> float:
-        """Minus the log marginal likelihood, by Laplace's approximation, with each term's price."""
-        fit = (self.observed * self.logits.log_softmax(dim=0)).sum(dtype=torch.float64)
-        return sum(term.complexity + self.price for term in self.terms.values()) - float(fit)
 
     def resume(self, bias: torch.Tensor, weights: dict[Inputs, torch.Tensor]) -> None:
         self.bias = bias.to(self.device)
@@ -57,7 +48,7 @@ class Regression:
                 if term.evidence < self.price / 2:
                     self.logits -= term.spread(self.terms.pop(inputs).weights)
 
-    def grow(self, candidates: Iterable[int], max_order: int = 6, lookahead: int = 2) -> None:
+    def grow(self, candidates: Iterable[int], max_order: int = 6) -> None:
         """Add single variables, and crosses of a term with one more, while they pay."""
         extras = np.array(sorted(candidates), np.int64)
         probes: list[Inputs] = []
@@ -72,7 +63,7 @@ class Regression:
                 tried -= self.terms.keys()
                 self.refit(1)
                 idle = 0
-            elif (idle := idle + 1) > lookahead:
+            elif (idle := idle + 1) > 2:
                 break
             unproven = [inputs for _, inputs in ranked if inputs not in self.terms]
             probes = [inputs for inputs in unproven if len(inputs) >= idle][: _PROBES * bool(idle)]

@@ -34,6 +34,10 @@ def read_frame(path: str | Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     return stored.to_pandas(use_threads=False), about
 
 
+def read_about(path: str | Path) -> dict[str, Any]:
+    return _about(pq.read_schema(path), path)
+
+
 def write_table(path: str | Path, table: Table) -> None:
     """One column of codes per variable, then the row counts and whatever else the table has."""
     columns = [*zip(table.names, table.codes, strict=True), ("(count)", table.counts)]
@@ -77,6 +81,10 @@ def _write(path: str | Path, stored: pa.Table, about: dict[str, Any]) -> None:
 def _read(path: str | Path) -> tuple[pa.Table, dict[str, Any]]:
     with pq.ParquetFile(path) as file:
         stored = file.read(use_threads=False)
-    about = json.loads((stored.schema.metadata or {}).get(b"leafwise", "{}"))
+    return stored, _about(stored.schema, path)
+
+
+def _about(schema: pa.Schema, path: str | Path) -> dict[str, Any]:
+    about = json.loads((schema.metadata or {}).get(b"leafwise", "{}"))
     check_format(about.pop("format", None), path)
-    return stored, about
+    return about

@@ -14,7 +14,7 @@ class BinotearsSettings(Settings):
     penalty: PositiveFloat | None = None  # λ
     delta: PositiveFloat | None = None  # δ
     threshold: PositiveFloat | None = None  # on W
-    polish: bool = True  # improve the program's order by moving one variable at a time
+    polish: bool = True  # improve the program's order by moving variables, if no `max_order` is set
 
 
 def learn(problem: Problem, settings: BinotearsSettings) -> Fit:
@@ -29,6 +29,5 @@ LEARNER = Learner(
     BinotearsSettings,
     learn,
     max_variables=200,
-    uses_gpu=True,
-    libraries=("leafwise.learners.binotears.stages",),
+    uses_gpu=True
 )

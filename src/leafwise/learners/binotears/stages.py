@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from leafwise.devices import resolve_device
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of, forward_pairs, reaches
+from leafwise.graph.dag import edges_of, forward_pairs, from_parents, reaches
 from leafwise.learners.binotears import BinotearsSettings, program
 from leafwise.learners.binotears.design import Inputs, feature_count, make_design, with_subsets
-from leafwise.learners.binotears.polish import polish
 from leafwise.learners.interface import Fit, Problem
 from leafwise.progress import progress
 from leafwise.regression.model import Regression
+from leafwise.search.engine import EFFORTS, Search
 from leafwise.threads import thread_map
 
 _FULL_UP_TO = 1024  # cells of the joint table
@@ -75,25 +75,24 @@ class Stages:
                 "the weakest arrow of each cycle was cut."
             )
         order = constraints.arrange(nodes, _strongest_dag(w.cpu().numpy(), constraints.required))
-        if not self.settings.polish:
-            return order
-        neighbours = [{variable for term in own for variable in term} for own in terms]
-        return constraints.arrange(self._polish(order, neighbours))
+        # A limited order has no closed form to polish with.
+        polishing = self.settings.polish and self.settings.max_order is None
+        return self._polish(order, terms) if polishing else order
 
-    def _polish(self, order: list[int], neighbours: list[set[int]]) -> list[int]:
-        for node, around in enumerate(neighbours):
-            for other in around:
-                neighbours[other].add(node)
-
-        @cache
-        def cost(child: int, before: frozenset[int]) -> float:
-            parents = [parent for parent in sorted(before) if self.problem.allowed[parent, child]]
-            family = self.table.take_variables([*parents, child]).distinct()
-            regression = Regression(family, len(parents), self.device, self.price)
-            regression.grow(range(len(parents)), self.max_order, lookahead=1)
-            return regression.cost()
-
-        return polish(order, neighbours, cost, np.random.default_rng(self.problem.seed))
+    def _polish(self, order: list[int], terms: list[list[Inputs]]) -> list[int]:
+        """Every complete DAG has the same likelihood, so gradients say little about which order
+        is sparsest. With all interactions the fit of a parent set is a matter of counts, and
+        moving variables in the order can finish the job.
+        """
+        constraints = self.problem.constraints
+        support = from_parents([{variable for term in own for variable in term} for own in terms])
+        support |= support.T | constraints.required
+        within = replace(constraints, forbidden=constraints.forbidden | ~support)
+        rng = np.random.default_rng(self.problem.seed)
+        search = Search(self.table, within, "adaptive", rng, self.problem.threads)
+        search.start_from_order(order)
+        search.run(EFFORTS["default"])
+        return constraints.arrange(order, search.dag)
 
     def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
         regression = Regression(self.table, child, self.device, self.price)

@@ -1,0 +1,139 @@
+"""One column on its way to a variable: its distinct values, and the decisions made about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from leafwise.errors import InputError
+from leafwise.settings import Column, Reading
+from leafwise.table.labels import BLANKS, natural_key, spelling_groups
+from leafwise.table.quantities import parse_dates, parse_numbers
+from leafwise.table.table import Decision
+
+FEW_VALUES = 20  # more numbers or dates than this are binned
+
+
+@dataclass(eq=False)
+class Draft:
+    name: str
+    codes: np.ndarray  # [row]; -1 for a blank
+    labels: pd.Series  # [level]
+    values: np.ndarray  # [level]: its number or date, or NaN
+    is_date: bool = False
+    decisions: list[Decision] = field(default_factory=list)
+
+    def note(self, action: str, detail: str) -> None:
+        self.decisions.append(Decision(self.name, action, detail))
+
+    def totals(self, counts: np.ndarray) -> np.ndarray:
+        return np.bincount(self.codes + 1, counts, len(self.labels) + 1)[1:]
+
+    def regroup(self, level_of: np.ndarray, labels: Sequence[str] | pd.Series) -> None:
+        """Give each level a new one, or -1 to make it blank."""
+        values = np.full(len(labels) + 1, np.nan)
+        values[level_of] = self.values
+        dtype = np.int16 if len(labels) < 1 << 15 else np.int32
+        self.codes = np.append(level_of, -1).astype(dtype).take(self.codes)
+        self.labels, self.values = pd.Series(labels, dtype="str").reset_index(drop=True), values[:-1]
+
+    def keep_levels(self, kept: np.ndarray) -> None:
+        self.regroup(np.where(kept, kept.cumsum() - 1, -1), self.labels[kept])
+
+
+def distinct_text(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Codes (-1 for a null), and the text of each distinct value without surrounding space."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.cat.categories
+    else:
+        try:
+            codes, values = pd.factorize(column)
+        except (TypeError, NotImplementedError):  # lists and the like
+            codes, values = pd.factorize(column.astype("str"))
+    text = pd.Series(values).astype("str")
+    if values.dtype.kind == "f":
+        text = text.str.removesuffix(".0")
+    text = text.str.strip(" \t\r\n\u00a0\u200b\ufeff")
+    return codes, text if text.str.isascii().all() else text.str.normalize("NFC")
+
+
+def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Reading) -> Draft:
+    """Blanks marked, spellings of one value made one level, and the levels put in order."""
+    override = reading.columns.get(name, Column())
+    codes, text = distinct_text(column)
+    level_of, labels = pd.factorize(text)
+    draft = Draft(name, codes.astype(np.int32), text, np.full(len(text), np.nan))
+    draft.regroup(level_of, pd.Series(labels))
+    totals = draft.totals(counts)
+    marks = BLANKS if override.blanks is None else ["", *override.blanks]
+    blank = (draft.labels.isin(marks) & ~draft.labels.isin(override.levels or [])).to_numpy()
+    found = [repr(mark) for mark in draft.labels[blank & (totals > 0)] if mark]
+    draft.keep_levels(~blank & (totals > 0))
+    if override.levels is not None:
+        _use_levels(draft, override.levels)
+    elif not (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
+        found += _read_quantities(draft, reading)
+        _fold_and_sort(draft, draft.totals(counts), fold=not override.keep)
+    if blanks := int(counts[draft.codes < 0].sum()):
+        marked = f", marked {', '.join(found)}" if found else ""
+        draft.note("blanks", f"{blanks:,} of {counts.sum():,} cells{marked}")
+    return draft
+
+
+def _use_levels(draft: Draft, levels: list[str]) -> None:
+    level_of = pd.Index(dict.fromkeys(levels)).get_indexer(draft.labels)
+    for label in draft.labels[level_of < 0]:
+        raise InputError(f"The column {draft.name!r} has {label!r}, which is not in its `levels`.")
+    draft.regroup(level_of, list(dict.fromkeys(levels)))
+
+
+def _read_quantities(draft: Draft, reading: Reading) -> list[str]:
+    """Returns the further marks that mean blank in a column of numbers or dates."""
+    draft.values = parse_numbers(draft.labels, draft.name, reading.decimal)
+    if 2 * np.isnan(draft.values).sum() > len(draft.values):
+        many = len(draft.labels) > FEW_VALUES
+        dates = parse_dates(draft.labels, draft.name, reading.day_first, many)
+        if 2 * np.isfinite(dates).sum() > len(dates):
+            draft.values, draft.is_date = dates, True
+    if np.isfinite(draft.values).sum() <= FEW_VALUES:
+        return []
+    dash = draft.labels.str.fullmatch("[-–—]+|#.*[!?]").to_numpy(bool)
+    marks = [repr(mark) for mark in draft.labels[dash]]
+    draft.keep_levels(~dash)
+    return marks
+
+
+def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:
+    """Numbers come first, in order, then words. A level takes its commonest spelling."""
+    labels, numeric = draft.labels, np.flatnonzero(np.isfinite(draft.values))
+    numeric = numeric[np.lexsort((labels.str.len().to_numpy()[numeric], draft.values[numeric]))]
+    # Past 2⁵³ different integers are one float, so long codes are never folded.
+    values = draft.values[numeric]
+    new = np.append(True, (values[1:] != values[:-1]) | (abs(values[1:]) > 2**53))[: len(values)]
+    new |= not fold
+    level_of = np.empty(len(labels), np.int64)
+    level_of[numeric] = new.cumsum() - 1
+    words = np.flatnonzero(~np.isfinite(draft.values))
+    if len(words) > 10_000:  # an ID or free text, which is not worth a look at each label
+        level_of[words] = new.sum() + labels[words].rank(method="first").to_numpy(int) - 1
+        chosen = labels[words].sort_values().index.tolist()
+    else:
+        text = labels[words].tolist()
+        groups, apart = spelling_groups(text) if fold else ([[k] for k in range(len(text))], [])
+        groups = [sorted(group, key=lambda k: (-totals[words[k]], text[k])) for group in groups]
+        groups.sort(key=lambda group: natural_key(text[group[0]]))
+        for level, group in enumerate(groups, new.sum()):
+            level_of[words[group]] = level
+        chosen = [words[group[0]] for group in groups]
+        for group in apart[:10]:
+            spellings = ", ".join(sorted(repr(text[k]) for k in group))
+            draft.note("kept apart", f"{spellings} differ only in case, which may have a meaning")
+    names = labels[np.concatenate([numeric[new], chosen]).astype(int)]
+    folded = np.flatnonzero(np.bincount(level_of) > 1)
+    for level in folded[:50]:
+        spellings = ", ".join(sorted(map(repr, labels[level_of == level])))
+        draft.note("folded", f"{spellings} are one level")
+    if len(folded) > 50:
+        draft.note("folded", f"so are the spellings of {len(folded) - 50:,} more")
+    draft.regroup(level_of, names)

@@ -1,0 +1,46 @@
+"""Text labels: what counts as blank, and which spellings are one word."""
+
+import re
+import string
+from collections import defaultdict
+from collections.abc import Sequence
+
+BLANKS = (
+    *("", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "#N/A", "<NA>"),
+    *("NaN", "nan", "Nan", "NAN", "NaT", "NULL", "null"),
+)
+# Short labels whose case carries no meaning. Any other may be an allele or a symbol.
+_SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up", "us", "uk", "hi", "lo"}
+_LETTER_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"j", "n"})
+
+
+def spelling_groups(labels: Sequence[str]) -> tuple[list[list[int]], list[list[int]]]:
+    """The labels grouped into levels, and the groups that differ only in case but stay apart."""
+    alike = defaultdict(list)
+    for place, label in enumerate(labels):
+        alike[" ".join(label.casefold().split())].append(place)
+    answers = any(alike.keys() >= pair for pair in _LETTER_ANSWERS) and len(alike) <= 3
+    levels, apart = [], []
+    for word, places in alike.items():
+        if len(places) == 1 or _is_word(word) or (answers and len(word) == 1):
+            levels.append(places)
+        else:
+            levels += [[place] for place in places]
+            apart.append(places)
+    return levels, apart
+
+
+def _is_word(label: str) -> bool:
+    """False for genotypes (aa, aabb, a/a), haplotypes (abc) and short symbols."""
+    return label in _SHORT_WORDS or any(
+        len(token) > 2
+        and not re.fullmatch(r"(?:(.)\1+)+", token)
+        and token not in string.ascii_lowercase
+        for token in re.findall(r"[^\W\d_]+", label)
+    )
+
+
+def natural_key(label: str) -> tuple[list[str | float], str]:
+    """Sorts `2 years` before `10 years`."""
+    parts = re.split(r"([0-9]+)", label.casefold())
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)], label

@@ -1,0 +1,52 @@
+rule download_sachs:
+    """Local, since compute nodes often have no network."""
+    output:
+        plan.sachs_file,
+    log:
+        f"{plan.results}/downloads/logs/sachs.log",
+    conda:
+        needs.cpu_conda
+    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    run:
+        flow.do("datasets.download", wildcards, threads, log, conda_env)
+
+
+rule simulate:
+    """A random network, and a sample from it."""
+    output:
+        "{instance}/table.parquet",
+        "{instance}/truth.parquet",
+        "{instance}/shape.json",
+    log:
+        "{instance}/logs/simulate.log",
+    wildcard_constraints:
+        instance=r".+/d\d+-r\d+-[0-9a-f]{10}",
+    conda:
+        needs.conda
+    resources:
+        **needs.all(),
+    run:
+        flow.do("datasets.make_table", wildcards, threads, log, conda_env)
+
+
+checkpoint ingest:
+    """A file or a known network. A checkpoint, because its width sets the number of steps."""
+    input:
+        flow.source,
+    output:
+        "{instance}/table.parquet",
+        "{instance}/truth.parquet",
+        "{instance}/shape.json",
+    log:
+        "{instance}/logs/ingest.log",
+    wildcard_constraints:
+        instance=r".+/r\d+-[0-9a-f]{10}",
+    conda:
+        needs.conda
+    resources:
+        **needs.all(),
+    run:
+        flow.do("datasets.make_table", wildcards, threads, log, conda_env)

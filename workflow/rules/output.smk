@@ -1,0 +1,70 @@
+rule write_result:
+    """The folder that `leafwise discover` would write."""
+    input:
+        flow.report_inputs,
+    output:
+        "{report}/result.json",
+    log:
+        "{report}/logs/write_result.log",
+    params:
+        source=flow.report_key,
+    conda:
+        needs.conda
+    threads: plan.config.threads
+    resources:
+        **needs.all(),
+    run:
+        flow.do("fits.report", wildcards, threads, log, conda_env)
+
+
+rule metrics:
+    """One row for each table and method."""
+    input:
+        [each.edges for each in plan.runs.values()],
+    output:
+        table=report(plan.metrics, category="Metrics"),
+        stamp=plan.stamp,
+    log:
+        f"{plan.results}/logs/metrics.log",
+    conda:
+        needs.cpu_conda
+    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    run:
+        flow.do("metrics.gather", wildcards, threads, log, conda_env)
+
+
+rule plot:
+    """A figure and a table for each dataset."""
+    input:
+        rules.metrics.output,
+    output:
+        report(
+            directory(f"{plan.results}/figures"), patterns=["{name}.png"], category="Figures"
+        ),
+    log:
+        f"{plan.results}/logs/plot.log",
+    conda:
+        needs.cpu_conda
+    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    run:
+        flow.do("metrics.draw", wildcards, threads, log, conda_env)
+
+
+rule figures:
+    """Redraws from the stored metrics. It has no inputs, so it can never start any training."""
+    log:
+        f"{plan.results}/logs/figures.log",
+    conda:
+        needs.cpu_conda
+    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    run:
+        flow.do("metrics.redraw", wildcards, threads, log, conda_env)
