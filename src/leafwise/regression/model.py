@@ -11,8 +11,7 @@ from leafwise.regression.terms import Term, configuration_index
 from leafwise.table.table import Table
 
 Inputs = tuple[int, ...]
-_MOST_CONFIGURATIONS = 4096
-_PROBES = 3  # unproven sets that each round also tries to extend
+_MOST_CONFIGURATIONS = 16_384
 
 
 class Regression:
@@ -48,28 +47,32 @@ class Regression:
                 if term.evidence < self.price / 2:
                     self.logits -= term.spread(self.terms.pop(inputs).weights)
 
-    def grow(self, candidates: Iterable[int], max_order: int = 6) -> None:
-        """Add single variables, and crosses of a term with one more, while they pay."""
+    def grow(self, candidates: Iterable[int], max_order: int = 7, probes: int = 3) -> None:
+        """Add single variables, and crosses of a term with one more, while they pay.
+
+        When nothing pays, the best `probes` unproven sets are extended, for a few rounds.
+        """
         extras = np.array(sorted(candidates), np.int64)
-        probes: list[Inputs] = []
+        bases: list[Inputs] = [(), *self.terms]
         tried: set[Inputs] = set()
         idle = 0
-        for _ in range(20):
-            bases = [base for base in [(), *self.terms, *probes] if len(base) < max_order]
-            ranked = [pair for pair in self._rank(bases, extras) if pair[1] not in tried]
-            proven = [inputs for evidence, inputs in ranked if evidence > self.price]
-            tried.update(inputs for inputs in proven[:12] if len(tried) < 400)
-            if sum(self._try(inputs) for inputs in proven[:12]):
+        for _ in range(24 if len(extras) else 0):
+            ranked = self._rank([base for base in bases if len(base) < max_order], extras)
+            ranked = [pair for pair in ranked if pair[1] not in tried]
+            proven = [inputs for evidence, inputs in ranked if evidence > self.price][:12]
+            tried.update(proven)
+            if sum(map(self.offer, proven)):
                 tried -= self.terms.keys()
                 self.refit(1)
-                idle = 0
-            elif (idle := idle + 1) > 2:
+                bases, idle = [(), *self.terms], 0
+            elif (idle := idle + 1) > 2 + (probes > 3):
                 break
-            unproven = [inputs for _, inputs in ranked if inputs not in self.terms]
-            probes = [inputs for inputs in unproven if len(inputs) >= idle][: _PROBES * bool(idle)]
+            else:
+                bases = [inputs for _, inputs in ranked][:probes]
         self.refit(2)
 
-    def _try(self, inputs: Inputs) -> bool:
+    def offer(self, inputs: Inputs) -> bool:
+        """Add the term if it pays."""
         term = self._new_term(inputs)
         change = term.update(self.observed, self.expected())
         if term.evidence <= self.price:
@@ -88,7 +91,7 @@ class Regression:
         for base in bases:
             term = self.terms.get(base) or self._new_term(base)
             size, sums = term.weights.shape[1], term.collect(expected)
-            fits = size * table.levels[extras] <= min(_MOST_CONFIGURATIONS, table.rows)
+            fits = size * table.levels[extras] <= min(_MOST_CONFIGURATIONS, 2 * table.rows)
             usable = extras[fits & ~np.isin(extras, base)]
             evidence = residual_evidence(
                 term.index.cpu().numpy().astype(np.uint32), size, term.spent if base else 1.0,

@@ -5,11 +5,13 @@ call for them, and the output layer minimises Eq. 15 at t = 0. A variable is nev
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from leafwise.regression.model import Regression
+from leafwise.regression.model import Inputs, Regression
 from leafwise.regression.terms import configuration_index
 from leafwise.score.estimator import Model, Step
 from leafwise.score.measures import expected_randomness
@@ -33,7 +35,19 @@ def train(step: Step) -> tuple[Model, np.ndarray]:
         candidates = (blanket | _inputs(network) if network else remaining) & remaining
         return _train_network(step, variable, network, candidates - {variable})
 
+    def try_offers(variable: int) -> Model:
+        return _train_network(step, variable, model[variable], set(), sorted(offers[variable]))
+
+    known = {variable: _cliques(variable, model.get(variable)) for variable in stale}
     model.update(zip(stale, thread_map(train_one, stale, step.threads), strict=True))
+    # An interaction belongs to all its members. Were only one to find it, that one would look
+    # less random than the others for no reason.
+    offers = defaultdict(set)
+    for clique in set().union(*(_cliques(v, model[v]) - known[v] for v in stale)):
+        for member in clique:
+            if not any(clique <= own for own in _cliques(member, model[member])):
+                offers[member].add(tuple(sorted(clique - {member})))
+    model.update(zip(offers, thread_map(try_offers, list(offers), step.threads), strict=True))
     return model, np.array([model[variable]["randomness"] for variable in step.remaining])
 
 
@@ -45,13 +59,22 @@ def conditionals(model: Model, table: Table, variable: int) -> np.ndarray:
     return logits.softmax(dim=0).numpy()
 
 
-def _train_network(step: Step, variable: int, start: Model | None, candidates: set[int]) -> Model:
+def _train_network(
+    step: Step,
+    variable: int,
+    start: Model | None,
+    candidates: set[int],
+    offers: Sequence[Inputs] = (),
+) -> Model:
     regression = Regression(step.table, variable, step.device, math.log(step.table.variables) + 1)
     if start:
-        units = {key: values for key, values in _units(start).items() if candidates >= set(key)}
+        remaining = set(step.remaining)
+        units = {key: values for key, values in _units(start).items() if remaining >= set(key)}
         regression.resume(start["bias"], units)
         regression.refit(2)
-    regression.grow(candidates)
+    for inputs in offers:
+        regression.offer(inputs)
+    regression.grow(candidates, probes=3 if start else 6)
     terms = regression.terms
     return {
         "bias": regression.bias.cpu(),
@@ -73,9 +96,13 @@ def _randomness(regression: Regression, generator: torch.Generator) -> list[floa
     return expected_randomness(logits.softmax(dim=0).cpu().numpy(), counts)
 
 
-def _units(network: Model) -> dict[tuple[int, ...], torch.Tensor]:
+def _units(network: Model) -> dict[Inputs, torch.Tensor]:
     weights = network["weights"].split(network["sizes"], dim=1) if network["sizes"] else []
     return dict(zip(network["inputs"], weights, strict=True))
+
+
+def _cliques(variable: int, network: Model | None) -> set[frozenset[int]]:
+    return {frozenset([variable, *inputs]) for inputs in (network["inputs"] if network else ())}
 
 
 def _inputs(network: Model) -> set[int]:

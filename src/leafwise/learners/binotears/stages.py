@@ -96,7 +96,7 @@ class Stages:
 
     def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
         regression = Regression(self.table, child, self.device, self.price)
-        regression.grow(candidates, self.max_order)
+        regression.grow(candidates, self.max_order, probes=6)
         return with_subsets(regression.terms)
 
     def _all_terms(self, candidates: list[int]) -> list[Inputs]:
