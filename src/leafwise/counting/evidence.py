@@ -1,11 +1,10 @@
 """How strongly the observed data support each edge of a graph."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.counting.scores import COMPONENTS, make_prior, table_score
+from leafwise.counting.scores import COMPONENTS, edge_price, make_prior, table_score
 from leafwise.counting.tables import Contingency, contingency, group_sums
 from leafwise.graph.dag import parents_of
 from leafwise.table.table import Table, rank_rows
@@ -61,7 +60,7 @@ def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarra
 
     `completed` is the table with its blanks filled, row for row.
     """
-    price, confirmed = math.log(table.variables), dag.copy()
+    price, confirmed = edge_price(table.variables), dag.copy()
 
     def evidence(child: int, parents: Sequence[int], counted: Contingency, place: int) -> float:
         strict, parent = log_bayes_factor(counted, place), parents[place]

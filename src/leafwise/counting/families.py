@@ -1,5 +1,6 @@
 """Scores of a child's families. All one-parent extensions of a set share its counting work."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -78,7 +79,7 @@ class FamilyScorer:
     def __init__(
         self, sample: Sample, child: Child, score: str, mixture: np.ndarray | None = None
     ) -> None:
-        self.sample, self.child = sample, child
+        self.sample, self.child, self.name = sample, child, score
         column, levels = sample.codes[child.variable], sample.levels[child.variable]
         self.marginal = np.bincount(column, child.weights, levels) * child.unit
         self.prior = make_prior(score, self.marginal, mixture)
@@ -91,5 +92,11 @@ class FamilyScorer:
         return extension_scores(self.sample, self.child, self.prior, parents, extras, room)
 
     def score(self, parents: Sequence[int], components: np.ndarray | None = None) -> float:
+        room = np.empty(COMPONENTS) if components is None else components
         last = parents[-1] if parents else len(self.sample.levels) - 1
-        return float(self.extensions(parents[:-1], np.array([last]), components)[0])
+        score = float(self.extensions(parents[:-1], np.array([last]), room)[0])
+        if parents or self.name != "adaptive":
+            return score
+        # Among thousands of parent sets, some chance one would beat a merely average account of
+        # the marginal. So no parents gets its best one, or exact uniformity with a nat to spare.
+        return max(room.max(), -self.marginal.sum() * math.log(len(self.marginal)) + 1)

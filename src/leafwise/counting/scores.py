@@ -31,6 +31,11 @@ class Prior(NamedTuple):
     centre_cost: float  # the constant part of Laplace's price for learning the marginal
 
 
+def edge_price(variables: int) -> float:
+    """The log prior odds against an edge. Even a narrow table needs a Bayes factor of 20."""
+    return math.log(max(variables, 20))
+
+
 def make_prior(score: str, marginal: np.ndarray, weights: np.ndarray | None = None) -> Prior:
     levels = len(marginal)
     centre = (marginal + 0.5) / (marginal.sum() + levels / 2)

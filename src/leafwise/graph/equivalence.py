@@ -1,6 +1,6 @@
 """Equivalence classes. In a pattern, an edge with no fixed direction is true both ways."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -58,10 +58,13 @@ def apply_meek_rules(pattern: np.ndarray) -> np.ndarray:
     return pattern
 
 
-def extend_to_dag(pattern: np.ndarray) -> np.ndarray:
+def extend_to_dag(
+    pattern: np.ndarray, lateness: Callable[[int, tuple[int, ...]], float] | None = None
+) -> np.ndarray:
     """A DAG with the pattern's acyclic arrows that adds no v-structure where that is possible.
 
     Removes sinks as Dor and Tarsi (1992) do, and takes the least harmful where none is perfect.
+    Given a choice it takes the highest `lateness` of a sink with its parents.
     """
     left = pattern.copy()
     dag = np.zeros_like(pattern)
@@ -74,6 +77,8 @@ def extend_to_dag(pattern: np.ndarray) -> np.ndarray:
 
     while remaining.any():
         sinks = np.flatnonzero(remaining & ~arrows_of(left).any(axis=1)).tolist()
+        if lateness:
+            sinks.sort(key=lambda sink: -lateness(sink, tuple(np.flatnonzero(left[:, sink]).tolist())))
         perfect = next((sink for sink in sinks if not new_colliders(sink)), None)
         sink = min(sinks, key=new_colliders) if perfect is None else perfect
         dag[:, sink] = left[:, sink]

@@ -83,7 +83,7 @@ def report(run: Run, threads: int) -> None:
         spec.bootstrap,
         pd.concat(found) if found else None,
     )
-    result.save(str(run.report_folder), report=spec.report, overwrite=True)
+    result.save(str(run.report_folder), report=spec.report)
 
 
 def _study(run: Run, threads: int) -> Study:

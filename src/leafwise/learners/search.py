@@ -38,7 +38,7 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
     fit = Fit(search.dag, contested=contested_arrows(search.pools, search.graph.parents, fixed))
     if search.cut_short:
         fit.notes.append(
-            f"The search stopped at its time limit of {settings.time_limit:g} s. "
+            f"Warning: the search stopped at its time limit of {settings.time_limit:g} s. "
             "This is the best graph found by then, and may lack edges."
         )
     return fit

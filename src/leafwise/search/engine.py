@@ -9,7 +9,7 @@ import numpy as np
 
 from leafwise.counting.families import FamilyScorer
 from leafwise.counting.sample import lay_out
-from leafwise.counting.scores import COMPONENTS, fit_mixture
+from leafwise.counting.scores import COMPONENTS, edge_price, fit_mixture
 from leafwise.graph.dag import descendants, from_parents, moral_graph, parents_of, topological_order
 from leafwise.graph.knowledge import Constraints
 from leafwise.search.anneal import anneal, best_families, build_landscape
@@ -157,7 +157,7 @@ class Search:
         return self.cut_short
 
     def _new_pools(self, mixture: np.ndarray | None) -> list[Pool]:
-        price = math.log(self.table.variables) if self.score == "adaptive" else 0.0
+        price = edge_price(self.table.variables) if self.score == "adaptive" else 0.0
         required = parents_of(self.constraints.required)
         return [
             Pool(

@@ -51,7 +51,7 @@ class Stages:
             unsettled: list[str] = []
             dag = np.array(thread_map(prune, range(len(order)), self.problem.threads)).T
         if unsettled:
-            self.notes.append(f"BiNOTEARS did not converge for {', '.join(sorted(unsettled))}.")
+            self.notes.append(f"Warning: BiNOTEARS did not converge for {', '.join(sorted(unsettled))}.")
         return Fit(dag | self.problem.constraints.required, notes=self.notes)
 
     def _find_order(self) -> list[int]:
@@ -71,7 +71,7 @@ class Stages:
         w, cyclicity = program.solve(designs, self.penalty, self.delta, 150 if full else 40)
         if cyclicity > self.threshold:
             self.notes.append(
-                f"BiNOTEARS did not converge to a DAG (h = {cyclicity:.1g}); "
+                f"Warning: BiNOTEARS did not converge to a DAG (h = {cyclicity:.1g}); "
                 "the weakest arrow of each cycle was cut."
             )
         order = constraints.arrange(nodes, _strongest_dag(w.cpu().numpy(), constraints.required))

@@ -1,0 +1,144 @@
+"""The command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import leafwise
+from leafwise.errors import InputError
+
+app = typer.Typer(
+    help="Causal discovery from categorical data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, help=text, **more)
+
+
+Text = str | None
+Many = list[str] | None
+
+
+@app.command()
+def discover(
+    table: Annotated[Path, typer.Argument(help="CSV, TSV, text, .gz, .xlsx, .parquet or .dta")],
+    output: Annotated[Path, _option("The folder to write.", "--output", "-o")],
+    method: Annotated[str, _option("search, pc, gam, binotears or ocd, alone or after score+")] = "search",
+    seed: int = 0,
+    threads: Annotated[int | None, _option("Default: all available.")] = None,
+    measure: Annotated[str, _option("For score+: variance, kl, entropy or log-sum.")] = "kl",
+    estimator: Annotated[str, _option("For score+: mlp or diffusion.")] = "mlp",
+    knowledge: Annotated[Path | None, _option("YAML: tiers, required, forbidden, unlinked.")] = None,
+    interventions: Annotated[Text, _option("The column that says which variable was set.")] = None,
+    weights: Annotated[Text, _option("The column of sampling weights.")] = None,
+    counts: Annotated[Text, _option("The column of frequencies.")] = None,
+    bootstrap: Annotated[int, _option("Replicates, for each edge's support.")] = 0,
+    cluster: Annotated[Text, _option("The column whose groups the bootstrap draws whole.")] = None,
+    missing: Annotated[str, _option("impute, drop or level.")] = "impute",
+    drop: Annotated[Many, _option("A column to leave out. Repeatable.")] = None,
+    keep: Annotated[Many, _option("A column to take exactly as it is. Repeatable.")] = None,
+    column: Annotated[Many, _option("Overrides the audit, as 'age={bins: [30, 60]}'.")] = None,
+    header: Annotated[bool | None, _option("Default: recognised.", "--header/--no-header")] = None,
+    separator: Annotated[Text, _option("Default: recognised.")] = None,
+    decimal: Annotated[Text, _option("'.' or ','; needed only if it is ambiguous.")] = None,
+    day_first: Annotated[bool | None, _option("For ambiguous dates.", "--day-first/--month-first")] = None,
+    encoding: Annotated[Text, _option("Default: UTF-8, UTF-16 or cp1252.")] = None,
+    sheet: Annotated[Text, _option("The sheet of a workbook.")] = None,
+    setting: Annotated[Many, _option("A learner's own setting, as effort=fast.", "--set")] = None,
+    training: Annotated[Many, _option("A setting of diffusion, as preset=paper.")] = None,
+    device: Annotated[str, _option("For torch: auto, cpu or cuda.")] = "auto",
+    report: Annotated[bool, _option("Write the page and the exports.")] = True,
+) -> None:
+    """Learn a causal graph from a table."""
+    from leafwise.output.folder import FILES, refuse_foreign
+
+    refuse_foreign(output, FILES)
+    columns = {name: {"keep": True} for name in keep or ()} | _settings(column)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # they are printed with the result
+        result = leafwise.discover(
+            table, method, seed, threads, measure, estimator, knowledge, interventions, weights,
+            counts, bootstrap, settings=_settings(setting), training=_settings(training),
+            device=device, checkpoints=output, cluster=cluster, missing=missing, drop=drop or [],
+            columns=columns, header=header, decimal=decimal, day_first=day_first, sheet=sheet,
+            separator="\t" if separator == r"\t" else separator, encoding=encoding,
+        )  # fmt: skip
+    left_out = result.save(output, report)
+    _say([*repr(result).splitlines(), *left_out])
+    _say([f"Wrote {output / ('report.html' if report else 'edges.csv')} and the files beside it."])
+
+
+@app.command()
+def query(
+    folder: Annotated[Path, typer.Argument(help="A folder that `discover` wrote.")],
+    target: Annotated[str, typer.Argument(help="The variable to ask about.")],
+    given: Annotated[Many, _option("A value that is seen, as smoking=yes. Repeatable.")] = None,
+    do: Annotated[Many, _option("A value that is set, as smoking=no. Repeatable.")] = None,
+) -> None:
+    """The distribution of a variable when others are seen or set."""
+    result = leafwise.load(folder)
+    names = result.table.names
+    answer = result.query(target, _pairs(given, names), _pairs(do, names))
+    certain = (answer.high - answer.low).max() < 5e-5
+    shown = answer[["probability"]] if certain else answer
+    _say(shown.reset_index(allow_duplicates=True).to_string(index=False, float_format="{:.4f}".format).splitlines())
+    if not certain:
+        _say(["The answer depends on arrows that could point either way; low and high span them."])
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[--configfile FILE] [--profile slurm] [snakemake's arguments]",
+)
+def run(context: typer.Context) -> None:
+    """Run or resume the workflow in the current folder."""
+    from leafwise.jobs.launch import launch
+
+    launch(context.args)
+
+
+def _pairs(entries: Many, names: Iterable[str] = ()) -> dict[str, str]:
+    """NAME=VALUE, where either side may itself hold an equals sign."""
+    pairs = {}
+    for entry in entries or ():
+        if "=" not in entry:
+            raise InputError(f"Expected NAME=VALUE, not {entry!r}.")
+        known = [name for name in names if entry.startswith(f"{name}=")]
+        name = max(known, key=len, default=entry.partition("=")[0])
+        pairs[name] = entry[len(name) + 1 :]
+    return pairs
+
+
+def _settings(entries: Many) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # Scalars stay text, so that the label `no` is not False; the settings convert the rest.
+        return {name: yaml.load(value, yaml.BaseLoader) for name, value in _pairs(entries).items()}
+    except yaml.YAMLError as error:
+        raise InputError(f"Cannot read the setting: {error}") from None
+
+
+def _say(lines: Iterable[str]) -> None:
+    """A label from a file must not steer the terminal."""
+    for line in lines:
+        typer.echo("".join(letter if letter.isprintable() else " " for letter in line))
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool only slows the start
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"leafwise: {error}", file=sys.stderr)
+        sys.exit(2)

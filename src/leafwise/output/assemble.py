@@ -1,0 +1,56 @@
+"""From a learner's outcome to the result that a user gets."""
+
+import pandas as pd
+
+from leafwise.bootstrap import add_support
+from leafwise.method import Method
+from leafwise.output.checks import check_randomness
+from leafwise.output.result import Result
+from leafwise.pipeline import Outcome, Study
+from leafwise.provenance import versions
+from leafwise.settings import Reading
+from leafwise.table.store import table_digest
+
+
+def assemble(
+    study: Study,
+    method: Method,
+    reading: Reading,
+    outcome: Outcome,
+    file_digest: str | None,
+    bootstrap: int,
+    replicate_edges: pd.DataFrame | None,
+) -> Result:
+    table = study.table
+    notes = [f"Warning: {entry.detail}." for entry in table.audit if entry.action == "warning"]
+    absent = None if replicate_edges is None else add_support(outcome, replicate_edges, bootstrap)
+    randomness = None
+    if method.order == "score":
+        reference = study.learn(Method.build("search"))[0]
+        pattern = reference.dag | (reference.dag & ~study.compelled(reference)).T
+        randomness = check_randomness(table, pattern)
+        notes += _doubts(randomness, method.ordering.measure)
+    record = {
+        "method": method.model_dump(mode="json"),
+        "reading": reading.model_dump(mode="json"),
+        "knowledge": study.knowledge.model_dump(mode="json"),
+        "seed": study.seed,
+        "bootstrap": bootstrap,
+        "input_sha256": file_digest,
+        "table_sha256": table_digest(table),
+        "versions": versions(),
+    }
+    notes += outcome.notes
+    return Result(outcome.edges, outcome.order, table, notes, record, outcome.steps, absent, randomness)
+
+
+def _doubts(randomness: pd.DataFrame, measure: str) -> list[str]:
+    own = randomness.set_index("measure").loc[measure]
+    if own.holds:
+        return []
+    others = ", ".join(randomness.measure[randomness.holds]) or "no measure"
+    return [
+        f"Warning: the Discrete SCORE order is unsupported. It assumes that randomness ({measure}) "
+        f"never falls along an arrow, but it does on {own.against} of the {own.arrows} arrows that "
+        f"`search` finds. The assumption holds for {others}."
+    ]

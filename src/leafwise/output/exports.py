@@ -1,0 +1,81 @@
+"""The graph and the model in other programs' formats. Users' names stay text in each."""
+
+import re
+from itertools import product
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from leafwise.graph.dag import parents_of
+from leafwise.output.model import conditional_table
+from leafwise.output.rendering import render
+
+if TYPE_CHECKING:
+    from leafwise.output.result import Result
+
+_BIF_KEYWORDS = "network|variable|probability|property|table|default|discrete|type"
+
+
+def csv(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    guarded = frame.copy()
+    for name in frame.select_dtypes(["str", "object"]):
+        guarded[name] = frame[name].astype("str").str.replace("^([=+@\t\r-])", r"'\1", regex=True)
+    return guarded.to_csv(index=False, lineterminator="\n")
+
+
+def dot(result: "Result") -> str:
+    lines = [f"  {_quoted(name)};" for name in result.order]
+    for edge in result.edges.itertuples():
+        style = "bold" if edge.imposed else "solid" if edge.compelled else "dashed"
+        lines.append(f"  {_quoted(edge.source)} -> {_quoted(edge.target)} [style={style}];")
+    return "digraph {\n" + "\n".join(lines) + "\n}\n"
+
+
+def dagitty(result: "Result") -> str:
+    """A `pdag` if any direction is open, so that no tool takes it for settled."""
+    lines = [_quoted(name) for name in result.order]
+    for edge in result.edges.itertuples():
+        lines.append(f"{_quoted(edge.source)} {'->' if edge.compelled else '--'} {_quoted(edge.target)}")
+    return f"{'dag' if result.edges.compelled.all() else 'pdag'} {{\n" + "\n".join(lines) + "\n}\n"
+
+
+def graphml(result: "Result") -> str:
+    attributes = result.edges.dtypes.drop(["source", "target"])
+    kinds = {name: "boolean" if kind.kind == "b" else "double" for name, kind in attributes.items()}
+    return render("graph.graphml", order=result.order, edges=result.edges.to_dict("records"), kinds=kinds)
+
+
+def bif(result: "Result") -> tuple[str, pd.DataFrame]:
+    """The fitted network under identifiers that every reader takes, and what they stand for."""
+    table, parents = result.table, parents_of(result.dag)
+    order = [table.names.index(name) for name in result.order]
+    ids = {variable: _identifier("v", k, table.names[variable]) for k, variable in enumerate(order)}
+    states = [[_identifier("s", *level) for level in enumerate(labels)] for labels in table.labels]
+    lines = ["network leafwise {", "}"]
+    for v in order:
+        domain = f"  type discrete [ {len(states[v])} ] {{ {', '.join(states[v])} }};"
+        lines += [f"variable {ids[v]} {{", domain, "}"]
+    for v in order:
+        rows = conditional_table(table, v, parents[v]).tolist()
+        given = " | " + ", ".join(ids[parent] for parent in parents[v]) if parents[v] else ""
+        lines.append(f"probability ( {ids[v]}{given} ) {{")
+        for values, row in zip(product(*(states[p] for p in parents[v])), rows, strict=True):
+            lead = f"({', '.join(values)})" if values else "table"
+            lines.append(f"  {lead} {', '.join(f'{p:.12f}' for p in row)};")
+        lines.append("}")
+    names = [
+        (ids[v], table.names[v], state, label)
+        for v in order
+        for state, label in zip(states[v], table.labels[v], strict=True)
+    ]
+    return "\n".join(lines) + "\n", pd.DataFrame(names, columns=["id", "variable", "state", "label"])
+
+
+def _identifier(prefix: str, number: int, text: str) -> str:
+    plain = re.sub(_BIF_KEYWORDS, lambda word: word.group().upper(), re.sub("[^A-Za-z0-9]+", "_", text))
+    return f"{prefix}{number + 1}_{plain[:30].strip('_')}".rstrip("_")
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,0 +1,133 @@
+"""A result's folder. `docs/outputs.md` describes the format."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from leafwise.atomic import write_text
+from leafwise.errors import InputError
+from leafwise.output import exports
+from leafwise.output.result import Result
+from leafwise.table.store import (
+    FORMAT,
+    check_format,
+    read_frame,
+    read_table,
+    write_frame,
+    write_table,
+)
+
+STEPS = "steps"  # Discrete SCORE's checkpoints
+_CLAIMS = ".leafwise-files"
+_FRAMES = ("edges", "steps", "absent", "randomness")
+_TABLES = ("edges.csv", "order.csv", "audit.csv", "absent.csv")
+_EXPORTS = (
+    *("report.html", "graph.svg", "graph.dot", "graph.graphml", "graph.dagitty"),
+    *("model.bif", "model_names.csv"),
+)
+_STORED = tuple(f"data/{name}.parquet" for name in ("table", *_FRAMES))
+FILES = (*_TABLES, *_EXPORTS, *_STORED, "result.json")
+
+
+def refuse_foreign(folder: Path, names: Iterable[str]) -> set[str]:
+    """Refuse if one of these exists and leafwise did not write it. Returns those it did write."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder.")
+    listing = folder / _CLAIMS
+    claimed = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    for name in names:
+        if name not in claimed and (folder / name).exists():
+            raise InputError(
+                f"{folder / name} exists, and leafwise did not write it. Move it, or choose "
+                "another folder."
+            )
+    return claimed
+
+
+def claim(folder: Path, names: Iterable[str]) -> None:
+    names = set(names)
+    _list_claims(folder, refuse_foreign(folder, names) | names)
+
+
+def save(result: Result, folder: Path, report: bool) -> list[str]:
+    refuse_foreign(folder, FILES)
+    texts, left_out = _texts(result, report)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Everything is written aside first, so a full disk leaves the old result whole.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        aside = Path(temporary)
+        for name, text in texts.items():
+            write_text(aside / name, text)
+        write_table(aside / "data/table.parquet", result.table)
+        for name in _FRAMES:
+            if (frame := getattr(result, name)) is not None:
+                write_frame(aside / f"data/{name}.parquet", frame)
+        written = [name for name in FILES if (aside / name).exists()]
+        claim(folder, written)
+        (folder / "data").mkdir(exist_ok=True)
+        # `result.json` goes first and returns last: a folder that has it is never a mixture.
+        (folder / "result.json").unlink(missing_ok=True)
+        for name in FILES:
+            if name in written:
+                (aside / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+    _list_claims(folder, refuse_foreign(folder, ()) - set(FILES) | set(written))
+    return left_out
+
+
+def load(folder: str | Path) -> Result:
+    """The result that `Result.save` or `leafwise discover` wrote to a folder."""
+    folder = Path(folder)
+    try:
+        about = json.loads((folder / "result.json").read_bytes())
+        check_format(about.get("format"), folder)
+        frames = {
+            name: read_frame(folder / f"data/{name}.parquet")[0]
+            for name in _FRAMES
+            if name in about["frames"]
+        }
+        table = read_table(folder / "data/table.parquet")
+        return Result(order=about["order"], table=table, notes=about["notes"], record=about["record"], **frames)
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{folder} does not hold a whole leafwise result: {error}") from None
+
+
+def _texts(result: Result, report: bool) -> tuple[dict[str, str], list[str]]:
+    about = {
+        "format": FORMAT,
+        "order": result.order,
+        "notes": result.notes,
+        "frames": [name for name in _FRAMES if getattr(result, name) is not None],
+        "record": result.record,
+    }
+    order = pd.DataFrame({"position": range(1, len(result.order) + 1), "variable": result.order})
+    frames = zip(_TABLES, (result.edges, order, result.audit, result.absent), strict=True)
+    texts = {name: exports.csv(frame) for name, frame in frames if frame is not None}
+    texts["result.json"] = json.dumps(about, indent=2) + "\n"
+    if not report:
+        return texts, []
+    from leafwise.output.drawing import graph_svg
+    from leafwise.output.report import report_html
+
+    left_out = []
+    try:
+        texts["model.bif"], names = exports.bif(result)
+        texts["model_names.csv"] = exports.csv(names)
+    except InputError as error:
+        left_out.append(f"Warning: model.bif was not written. {error}")
+    texts["graph.svg"] = graph_svg(result)
+    texts["graph.dot"] = exports.dot(result)
+    texts["graph.graphml"] = exports.graphml(result)
+    texts["graph.dagitty"] = exports.dagitty(result)
+    texts["report.html"] = report_html(result, texts["graph.svg"], left_out)
+    return texts, left_out
+
+
+def _list_claims(folder: Path, names: set[str]) -> None:
+    write_text(folder / _CLAIMS, "".join(f"{name}\n" for name in sorted(names)))
