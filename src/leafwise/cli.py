@@ -61,6 +61,7 @@ def discover(
 ) -> None:
     """Learn a causal graph from a table."""
     from leafwise.output.folder import FILES, refuse_foreign
+    from leafwise.output.summary import brief, caveats
 
     refuse_foreign(output, FILES)
     columns = {name: {"keep": True} for name in keep or ()} | _settings(column)
@@ -74,7 +75,7 @@ def discover(
             separator="\t" if separator == r"\t" else separator, encoding=encoding,
         )  # fmt: skip
     left_out = result.save(output, report)
-    _say([*repr(result).splitlines(), *left_out])
+    _say([*brief(result), *left_out, *(caveats(result) if report else ())])
     _say([f"Wrote {output / ('report.html' if report else 'edges.csv')} and the files beside it."])
 
 

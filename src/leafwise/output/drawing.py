@@ -47,11 +47,12 @@ def _place(
 ) -> tuple[np.ndarray, dict[tuple[int, int], dict[str, str]], np.ndarray]:
     """With arrows along `axis`: the points, each arrow's curve, and the drawing's far corner."""
     count, points = len(sizes), np.zeros((len(layers.layer), 2))
-    extent = np.full(len(points), 13.0)
+    extent = np.full(len(points), 15.0)
     extent[:count] = sizes[:, 1 - axis] + 14
     depth = np.zeros(len(layers.members))
     np.maximum.at(depth, layers.layer[:count], sizes[:, axis])
-    points[:, 1 - axis] = across = positions(layers, extent)
+    across = positions(layers, extent)
+    across = points[:, 1 - axis] = across * np.clip(0.6 * _PAGE[1 - axis] / across.max(), 1, 1.7)
     # A gap is wider where arrows must travel far sideways in it.
     sideways = np.zeros(len(depth))
     np.maximum.at(sideways, layers.layer[layers.links[:, 1]], np.abs(np.diff(across[layers.links])[:, 0]))
@@ -64,19 +65,29 @@ def _place(
         side = across[route] + [ports[route[0], route[1]], *[0] * (len(route) - 2), ports[route[-1], route[-2]]]
         start, tip = along[0] + sizes[source, axis] / 2, along[-1] - sizes[target, axis] / 2
 
-        def at(forward: float, aside: float) -> str:
-            return f"{aside:.1f},{forward:.1f}" if axis else f"{forward:.1f},{aside:.1f}"
-
-        path = f"M{at(start, side[0])}"
-        for k in range(1, len(route)):
-            leave = along[k - 1] + half[k - 1] * (1 if k == 1 else 0.5)
-            enter = along[k] - (half[k] + _ARROW if k == len(route) - 1 else half[k] / 2)
-            middle = (leave + enter) / 2
-            path += f"L{at(leave, side[k - 1])}C{at(middle, side[k - 1])} {at(middle, side[k])} {at(enter, side[k])}"
-        base = tip - _ARROW
-        head = f"{at(tip, side[-1])} {at(base, side[-1] - 3.8)} {at(base, side[-1] + 3.8)}"
-        curves[source, target] = {"path": f"{path}L{at(base, side[-1])}", "head": head}
+        # An arrow runs straight through its end layers, and bends only in the gaps between.
+        along[0], along[-1] = along[0] + half[0], along[-1] - half[-1] - _ARROW
+        curves[source, target] = _curve(along, side, start, tip, axis)
     return points, curves, (points[:count] + sizes / 2).max(axis=0).clip(points.max(axis=0))
+
+
+def _curve(along: np.ndarray, side: np.ndarray, start: float, tip: float, axis: int) -> dict[str, str]:
+    """A smooth path through the points that never overshoots one, and its arrowhead."""
+
+    def at(forward: float, aside: float) -> str:
+        return f"{aside:.1f},{forward:.1f}" if axis else f"{forward:.1f},{aside:.1f}"
+
+    chords = np.diff(side) / np.diff(along)
+    gentler = np.minimum(np.minimum(abs(chords[1:]), abs(chords[:-1])), 0.4)
+    slopes = [0.0, *np.where(chords[1:] * chords[:-1] > 0, np.sign(chords[1:]) * gentler, 0), 0.0]
+    path = f"M{at(start, side[0])}L{at(along[0], side[0])}"
+    for k, reach in enumerate(np.diff(along) * 0.45):
+        leave = at(along[k] + reach, side[k] + reach * slopes[k])
+        enter = at(along[k + 1] - reach, side[k + 1] - reach * slopes[k + 1])
+        path += f"C{leave} {enter} {at(along[k + 1], side[k + 1])}"
+    base = tip - _ARROW
+    head = f"{at(tip, side[-1])} {at(base, side[-1] - 3.8)} {at(base, side[-1] + 3.8)}"
+    return {"path": f"{path}L{at(base, side[-1])}", "head": head}
 
 
 def _ports(layers: Layers, across: np.ndarray, room: np.ndarray) -> dict[tuple[int, int], float]:

@@ -37,7 +37,7 @@ def positions(layers: Layers, extent: np.ndarray) -> np.ndarray:
     across = np.zeros(len(layers.layer))
     both = np.vstack([layers.links, layers.links[:, ::-1]])
     # Waypoints pull hardest on each other, which straightens long arrows.
-    pull = np.where((extent[both] == extent.min()).all(axis=1), 4.0, 1.0)
+    pull = np.where((extent[both] == extent.min()).all(axis=1), 8.0, 1.0)
     weight = np.bincount(both[:, 0], pull, len(across)) + 0.3
     for _ in range(5 * _SWEEPS):
         wanted = (np.bincount(both[:, 0], pull * across[both[:, 1]], len(across)) + 0.25 * across) / weight

@@ -1,6 +1,7 @@
 """The fitted network, and questions put to it."""
 
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -98,11 +99,13 @@ def _answer(
     needed = descendants(cut)[:, [asked, *evidence]].any(axis=1)
     needed[[asked, *evidence]] = True
     network = to_pgmpy(table, cut, np.flatnonzero(needed).tolist())
-    from pgmpy.inference import VariableElimination
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # pgmpy warns about its own imports
+        from pgmpy.inference import VariableElimination
 
     named = {table.names[variable]: label for variable, label in evidence.items()}
     inference = VariableElimination(network)
-    return inference.query([table.names[asked]], named, elimination_order="MinWeight", show_progress=False).values
+    return inference.query([table.names[asked]], named, show_progress=False).values
 
 
 def _variable(table: Table, name: str) -> int:

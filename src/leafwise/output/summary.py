@@ -36,7 +36,7 @@ def caveats(result: "Result") -> list[str]:
     if len(checked.rejected):
         sentences.append(
             f"The data reject {len(checked.rejected):,} of {count(checked.tested, 'tested independence')} "
-            "that the graph implies, so it is incomplete: an edge or a common cause is missing."
+            "that the graph implies, so it is incomplete: an edge or a common cause is missing, and the directions near it may be wrong."
         )
     elif checked.tested:
         sentences.append(f"The data reject none of {count(checked.tested, 'tested independence')} that the graph implies.")

@@ -53,7 +53,7 @@ class Audit:
             variable.keep_levels(variable.totals(self.counts[rows]) > 0)
             if self.reading.missing == "level" and (variable.codes < 0).any():
                 variable.codes[variable.codes < 0] = len(variable.labels)
-                variable.labels = pd.Series([*variable.labels, "(missing)"])
+                variable.labels = np.append(variable.labels, "(missing)")
             if len(variable.labels) < 2:
                 variable.note("left out", "constant in the rows and levels that remain")
             else:
@@ -78,7 +78,7 @@ class Audit:
         candidates, fixed = [], []
         for name in self.frame.columns:
             if name in self.roles or name in self.reading.drop:
-                draft = Draft(name, np.empty(0), pd.Series(), np.empty(0))
+                draft = Draft(name, np.empty(0), np.empty(0), np.empty(0))
                 draft.note(*((self.roles[name], "as asked") if name in self.roles else ("left out", "as asked")))
             else:
                 draft = draft_column(name, self.frame[name], self.counts, self.reading)

@@ -1,5 +1,7 @@
 """One column on its way to a variable: its distinct values, and the decisions made about it."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -19,7 +21,7 @@ FEW_VALUES = 20  # more numbers or dates than this are binned
 class Draft:
     name: str
     codes: np.ndarray  # [row]; -1 for a blank
-    labels: pd.Series  # [level]
+    labels: np.ndarray  # [level], of str objects
     values: np.ndarray  # [level]: its number or date, or NaN
     is_date: bool = False
     decisions: list[Decision] = field(default_factory=list)
@@ -30,32 +32,36 @@ class Draft:
     def totals(self, counts: np.ndarray) -> np.ndarray:
         return np.bincount(self.codes + 1, counts, len(self.labels) + 1)[1:]
 
-    def regroup(self, level_of: np.ndarray, labels: Sequence[str] | pd.Series) -> None:
+    def regroup(self, level_of: np.ndarray, labels: Sequence[str] | np.ndarray) -> None:
         """Give each level a new one, or -1 to make it blank."""
         values = np.full(len(labels) + 1, np.nan)
         values[level_of] = self.values
         dtype = np.int16 if len(labels) < 1 << 15 else np.int32
-        self.codes = np.append(level_of, -1).astype(dtype).take(self.codes)
-        self.labels, self.values = pd.Series(labels, dtype="str").reset_index(drop=True), values[:-1]
+        if (level_of == np.arange(len(level_of))).all():
+            self.codes = self.codes.astype(dtype, copy=False)
+        else:
+            self.codes = np.append(level_of, -1).astype(dtype).take(self.codes)
+        self.labels, self.values = np.array(labels, object), values[:-1]
 
     def keep_levels(self, kept: np.ndarray) -> None:
         self.regroup(np.where(kept, kept.cumsum() - 1, -1), self.labels[kept])
 
 
-def distinct_text(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+def distinct_text(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Codes (-1 for a null), and the text of each distinct value without surrounding space."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.cat.categories
+        codes, values = column.array.codes, column.array.categories
     else:
         try:
             codes, values = pd.factorize(column)
         except (TypeError, NotImplementedError):  # lists and the like
             codes, values = pd.factorize(column.astype("str"))
-    text = pd.Series(values).astype("str")
-    if values.dtype.kind == "f":
-        text = text.str.removesuffix(".0")
-    text = text.str.strip(" \t\r\n\u00a0\u200b\ufeff")
-    return codes, text if text.str.isascii().all() else text.str.normalize("NFC")
+    return codes, np.array([_text(value) for value in values.tolist()], object)
+
+
+def _text(value: object) -> str:
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\u200b\ufeff")
 
 
 def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Reading) -> Draft:
@@ -63,12 +69,12 @@ def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Read
     override = reading.columns.get(name, Column())
     codes, text = distinct_text(column)
     level_of, labels = pd.factorize(text)
-    draft = Draft(name, codes.astype(np.int32), text, np.full(len(text), np.nan))
-    draft.regroup(level_of, pd.Series(labels))
+    draft = Draft(name, codes.copy(), text, np.full(len(text), np.nan))
+    draft.regroup(level_of, labels)
     totals = draft.totals(counts)
-    marks = BLANKS if override.blanks is None else ["", *override.blanks]
-    blank = (draft.labels.isin(marks) & ~draft.labels.isin(override.levels or [])).to_numpy()
-    found = [repr(mark) for mark in draft.labels[blank & (totals > 0)] if mark]
+    marks = {"", *(BLANKS if override.blanks is None else override.blanks)} - {*(override.levels or ())}
+    blank = np.array([label in marks for label in draft.labels], bool)
+    found = sorted(repr(mark) for mark in draft.labels[blank & (totals > 0)] if mark)
     draft.keep_levels(~blank & (totals > 0))
     if override.levels is not None:
         _use_levels(draft, override.levels)
@@ -98,7 +104,8 @@ def _read_quantities(draft: Draft, reading: Reading) -> list[str]:
             draft.values, draft.is_date = dates, True
     if np.isfinite(draft.values).sum() <= FEW_VALUES:
         return []
-    dash = draft.labels.str.fullmatch("[-–—]+|#.*[!?]").to_numpy(bool)
+    dash = ~np.isfinite(draft.values)
+    dash[dash] = [bool(re.fullmatch("[-–—]+|#.*[!?]", label)) for label in draft.labels[dash]]
     marks = [repr(mark) for mark in draft.labels[dash]]
     draft.keep_levels(~dash)
     return marks
@@ -107,7 +114,7 @@ def _read_quantities(draft: Draft, reading: Reading) -> list[str]:
 def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:
     """Numbers come first, in order, then words. A level takes its commonest spelling."""
     labels, numeric = draft.labels, np.flatnonzero(np.isfinite(draft.values))
-    numeric = numeric[np.lexsort((labels.str.len().to_numpy()[numeric], draft.values[numeric]))]
+    numeric = numeric[np.lexsort((list(map(len, labels[numeric])), draft.values[numeric]))]
     # Past 2⁵³ different integers are one float, so long codes are never folded.
     values = draft.values[numeric]
     new = np.append(True, (values[1:] != values[:-1]) | (abs(values[1:]) > 2**53))[: len(values)]
@@ -116,8 +123,8 @@ def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:
     level_of[numeric] = new.cumsum() - 1
     words = np.flatnonzero(~np.isfinite(draft.values))
     if len(words) > 10_000:  # an ID or free text, which is not worth a look at each label
-        level_of[words] = new.sum() + labels[words].rank(method="first").to_numpy(int) - 1
-        chosen = labels[words].sort_values().index.tolist()
+        chosen = words[pd.array(labels[words], "str").argsort()].tolist()
+        level_of[chosen] = new.sum() + np.arange(len(words))
     else:
         text = labels[words].tolist()
         groups, apart = spelling_groups(text) if fold else ([[k] for k in range(len(text))], [])

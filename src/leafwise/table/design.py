@@ -37,7 +37,7 @@ def read_amounts(column: pd.Series, role: str, decimal: str | None) -> np.ndarra
 
 def read_clusters(column: pd.Series) -> np.ndarray:
     codes, text = distinct_text(column)
-    cluster = np.append(np.where(text.isin(BLANKS), -1, pd.factorize(text, sort=True)[0]), -1)[codes]
+    cluster = np.append(np.where([label in BLANKS for label in text], -1, pd.factorize(text, sort=True)[0]), -1)[codes]
     if (cluster < 0).any():
         raise InputError(f"The cluster column {column.name!r} is blank in data row {cluster.argmin() + 1}.")
     return np.unique(cluster, return_inverse=True)[1]

@@ -1,18 +1,25 @@
 """Finds the header in a grid of strings, and drops the rows that are not data."""
 
+import math
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
+from leafwise.table.column import distinct_text
 from leafwise.table.labels import BLANKS
+from leafwise.table.quantities import parse_number
 from leafwise.table.table import Decision
 
 
 def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision]) -> pd.DataFrame:
     """`grid` has categorical columns."""
-    filled = np.array([_per_cell(grid[c], grid[c].cat.categories.str.strip() != "") for c in grid])
+    columns = [distinct_text(column) for _, column in grid.items()]
+    filled = np.array([(text != "")[codes] for codes, text in columns])
     if not filled.any():
         raise InputError("The table has no rows.")
+    columns = list(compress(columns, filled.any(axis=1)))
     grid, filled = grid.loc[:, filled.any(axis=1)], filled[filled.any(axis=1)]
     cells = filled.sum(axis=0)
     rows = np.flatnonzero(cells)
@@ -21,11 +28,11 @@ def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision
     if len(filled) == 3:
         full |= cells[rows] == 2
     rows = rows[full.argmax() if header is not False else 0 :]
-    names = [str(cell).strip() for cell in grid.iloc[rows[0]]]
+    names = [text[codes[rows[0]]] for codes, text in columns]
     if header is None:
-        header = _is_header(names, grid.iloc[rows[1:5000]])
+        header = _is_header(names, [(codes[rows[1:5000]], text) for codes, text in columns])
     if header:
-        repeated = np.all([grid[c].array.codes == grid[c].array.codes[rows[0]] for c in grid], axis=0)
+        repeated = np.all([codes == codes[rows[0]] for codes, _ in columns], axis=0)
         if repeats := int(repeated[rows[1:]].sum()):
             audit.append(Decision("", "rows left out", f"{repeats} repeat the header"))
         rows = rows[~repeated[rows]]
@@ -38,10 +45,6 @@ def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision
     return grid.iloc[rows].set_axis(names, axis=1)
 
 
-def _per_cell(column: pd.Series, per_label: np.ndarray) -> np.ndarray:
-    return np.asarray(per_label)[column.array.codes]
-
-
 def _is_footer(first_column: pd.Series, filled: np.ndarray, row: int) -> bool:
     """A note in the first cell alone, or a row of totals."""
     text = first_column.iloc[row]
@@ -50,11 +53,11 @@ def _is_footer(first_column: pd.Series, filled: np.ndarray, row: int) -> bool:
     return bool((alone or total) and (first_column == text).sum() == 1)
 
 
-def _is_header(first: list[str], below: pd.DataFrame) -> bool:
+def _is_header(first: list[str], below: list[tuple[np.ndarray, np.ndarray]]) -> bool:
     numbered = [name for name in first if name]
     if len(numbered) > 2 and any(numbered == [str(k + start) for k in range(len(numbered))] for start in (0, 1)):
         return True
-    votes = [_is_value(name, below[c]) for name, c in zip(first, below, strict=True) if name not in BLANKS]
+    votes = [_is_value(name, *column) for name, column in zip(first, below, strict=True) if name not in BLANKS]
     if sum(votes) == len(votes):
         return False
     if 2 * sum(votes) < len(votes):
@@ -65,15 +68,19 @@ def _is_header(first: list[str], below: pd.DataFrame) -> bool:
     )
 
 
-def _is_value(name: str, column: pd.Series) -> bool:
-    labels, counts = np.unique(column.array.codes, return_counts=True)
-    values = column.cat.categories[labels].str.strip()
-    number = pd.to_numeric(name.replace(",", "."), errors="coerce")
-    if pd.isna(number):
+def _is_value(name: str, codes: np.ndarray, text: np.ndarray) -> bool:
+    present, counts = np.unique(codes, return_counts=True)
+    number = _rough_number(name)
+    if math.isnan(number):
         # A few recurrences in a long column are the header again, from files joined end to end.
-        return bool(counts[values == name].sum() > len(column) / 200)
-    numbers = pd.to_numeric(values.str.replace(",", "."), errors="coerce").dropna()
+        return bool(counts[text[present] == name].sum() > max(len(codes) / 200, 1))
+    numbers = np.array([_rough_number(value) for value in text[present]])
+    numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
         return False
     slack = (numbers.max() - numbers.min()) / 2
     return bool(numbers.min() - slack <= number <= numbers.max() + slack)
+
+
+def _rough_number(label: str) -> float:
+    return parse_number(label.replace(",", "."), ".")

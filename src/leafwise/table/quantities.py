@@ -1,30 +1,49 @@
 """Labels that are numbers or dates, as people write them."""
 
+import math
+import re
+
 import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
 
+_GROUPING = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}  # by the decimal mark
+_NUMBERS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+        rf"|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    )
+    for mark, group in _GROUPING.items()
+}
+_UNITS = re.compile("^[$€£] ?| ?[%$€£]$")
 _MONTH = "(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
-_ISO = r"\d{4}[-/.]\d{1,2}(?:[-/.]\d{1,2}(?:[ T].*)?)?"
-_NUMERIC_DATE = r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d\d)(?: .*)?"
-_WORDY_DATE = rf"(?i)(?:[a-z]+,? )?(?:\d{{1,2}}(?:\w\w|\.)?[- ])?{_MONTH}\.?[- ].*\d\d.*"
-_TIME = r"(?i)\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]m)?"
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d\d)(?:,? .*)?")
+_DATES = (
+    re.compile(r"\d{4}[-/.]\d{1,2}(?:[-/.]\d{1,2}(?:[ T].*)?)?"),
+    _NUMERIC_DATE,
+    re.compile(rf"(?i)(?:[a-z]+,? )?(?:\d{{1,2}}(?:\w\w|\.)?[- ])?{_MONTH}\.?[- ].*\d\d.*"),
+    re.compile(r"(?i)\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]m)?"),
+)
 
 
-def parse_numbers(labels: pd.Series, name: str, decimal: str | None) -> np.ndarray:
+def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndarray:
     """NaN for a label that is no number. One decimal mark holds for the whole column."""
-    if not labels.str.contains(r"\d").any():
+    if len(labels) > 1000 and not any(_NUMBERS["."].search(label[:2]) for label in _some(labels)):
         return np.full(len(labels), np.nan)
-    plain = labels.str.replace("−", "-").str.replace("^[$€£] ?| ?[%$€£]$", "", regex=True)
-    plain = plain.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    point, comma = (_with_mark(plain, mark) for mark in (decimal or ".", decimal or ","))
+    point = np.array([parse_number(label, decimal or ".") for label in labels], float)
+    # One label that only a decimal point explains, such as 0.5, settles it for most columns.
+    marked = (label for label in labels[np.isfinite(point)] if "." in label)
+    if decimal or (np.isfinite(point).all() and any(math.isnan(parse_number(x, ",")) for x in marked)):
+        return point
+    if not any("," in label or "." in label for label in labels):
+        return point
+    comma = np.array([parse_number(label, ",") for label in labels], float)
     fits = [int(np.isfinite(values).sum()) for values in (point, comma)]
     if fits[0] != fits[1]:
         return point if fits[0] > fits[1] else comma
-    ranks = [np.unique(values, return_inverse=True)[1] for values in (point, comma)]
-    if not np.array_equal(*ranks):
-        example = labels[~np.isclose(point, comma, equal_nan=True)].iloc[0]
+    if not np.array_equal(*(np.unique(values, return_inverse=True)[1] for values in (point, comma))):
+        example = labels[~np.isclose(point, comma, equal_nan=True)][0]
         raise InputError(
             f"In the column {name!r}, {example!r} could have a decimal mark or a thousands mark. "
             "Say which is the decimal mark with `decimal`."
@@ -32,35 +51,43 @@ def parse_numbers(labels: pd.Series, name: str, decimal: str | None) -> np.ndarr
     return point
 
 
-def _with_mark(labels: pd.Series, mark: str) -> np.ndarray:
-    group = "[,' \u00a0\u202f]" if mark == "." else "[.' \u00a0\u202f]"
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
-    number = rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-    digits = labels.where(labels.str.fullmatch(number)).str.replace(group, "", regex=True)
-    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+def parse_number(label: str, mark: str) -> float:
+    if not _NUMBERS[mark].fullmatch(label):
+        negative = label.startswith("(") and label.endswith(")")  # as accountants write it
+        label = "-" * negative + _UNITS.sub("", label[1:-1] if negative else label).replace("−", "-")
+        if not _NUMBERS[mark].fullmatch(label):
+            return math.nan
+    elif mark == "." and label.replace(".", "").isdigit():
+        return float(label)
+    return float(re.sub(_GROUPING[mark], "", label).replace(",", "."))
 
 
-def parse_dates(labels: pd.Series, name: str, day_first: bool | None, needed: bool) -> np.ndarray:
+def parse_dates(labels: np.ndarray, name: str, day_first: bool | None, needed: bool) -> np.ndarray:
     """Seconds, or NaN. Unless the order is `needed`, dates that could go either way stay text."""
     seconds = np.full(len(labels), np.nan)
-    for pattern in (_ISO, _NUMERIC_DATE, _WORDY_DATE, _TIME):
-        matches = labels.str.fullmatch(pattern).to_numpy(bool)
-        if not matches.any():
+    for pattern in _DATES:
+        if not any(map(pattern.fullmatch, _some(labels))):
             continue
-        dates, leading_day = labels[matches], False
-        if pattern == _NUMERIC_DATE:
-            over_twelve = (dates.str.extract(pattern).astype(int) > 12).any().tolist()
+        matches, leading_day = np.array([bool(pattern.fullmatch(label)) for label in labels]), False
+        if pattern is _NUMERIC_DATE:
+            fields = np.array([pattern.findall(label)[0] for label in labels[matches]], int)
+            over_twelve = (fields > 12).any(axis=0).tolist()
             if day_first is None and over_twelve[0] == over_twelve[1]:
                 if not needed:
                     continue
                 raise InputError(
-                    f"In the column {name!r}, the date {dates.iloc[0]!r} could have the day or "
+                    f"In the column {name!r}, the date {labels[matches][0]!r} could have the day or "
                     "the month first. Say which with `day_first` (--day-first or --month-first)."
                 )
             leading_day = over_twelve[0] if day_first is None else day_first
-        parsed = pd.to_datetime(dates, "coerce", leading_day, utc=True, format="mixed")
-        seconds[matches] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        parsed = pd.to_datetime(labels[matches], "coerce", leading_day, utc=True, format="mixed")
+        seconds[matches] = (parsed - pd.Timestamp(0, tz="UTC")).total_seconds()
     return seconds
+
+
+def _some(labels: np.ndarray) -> np.ndarray:
+    """Enough of a million IDs to tell that they are not numbers or dates."""
+    return labels[:: 1 + len(labels) // 5000]
 
 
 def quantile_bins(counts: np.ndarray, bins: int) -> np.ndarray:

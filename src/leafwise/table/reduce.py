@@ -34,7 +34,7 @@ def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
     if np.median(steps) <= 2 or (steps == steps[0]).all():
         return "a row number or an ID"
     evenly = np.abs((numbers - numbers[0]) / np.ptp(numbers) - np.linspace(0, 1, len(numbers)))
-    same_length = draft.labels.str.len().nunique() == 1
+    same_length = len(set(map(len, draft.labels))) == 1
     return "an ID" if same_length and levels > 50 and evenly.max() < 2 / levels**0.5 else None
 
 
@@ -64,7 +64,7 @@ def _bin(draft: Draft, counts: np.ndarray, bins: int | list[float]) -> None:
         assigned = np.searchsorted(sorted(bins), draft.values[numeric])
     _, first, assigned = np.unique(assigned, return_index=True, return_inverse=True)
     written = draft.labels[numeric]
-    ends = zip(written.iloc[first], written.iloc[np.append(first[1:], len(written)) - 1], strict=True)
+    ends = zip(written[first], written[np.append(first[1:], len(written)) - 1], strict=True)
     labels = [low if low == high else f"{low} to {high}" for low, high in ends]
     level_of = len(labels) + np.cumsum(~numeric) - 1
     level_of[numeric] = assigned

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from leafwise.table.column import Draft
 
@@ -18,10 +17,11 @@ Absorb = Callable[[Draft, Draft], None]
 
 
 def merge_dummies(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> list[Draft]:
-    flags = [d for d in drafts if d.labels.str.lower().str.removesuffix(".0").tolist() in _INDICATORS]
+    flags = [d for d in drafts if [x.lower().removesuffix(".0") for x in d.labels[:3]] in _INDICATORS]
     if len(flags) < 2:
         return drafts
-    sample = np.array([flag.codes[_sample(len(counts))] == 1 for flag in flags], np.float32)
+    rows = _sample(len(counts))
+    sample = np.array([flag.codes[rows] == 1 for flag in flags], np.float32)
     exclusive, merged = sample @ sample.T == 0, list(drafts)
     free = np.ones(len(flags), bool)
     for first in np.argsort(-sample.sum(axis=1), kind="stable"):
@@ -74,7 +74,7 @@ def _from_dummies(members: list[Draft], taken: set[str]) -> Draft:
     for level, member in enumerate(sorted(members, key=lambda member: member.name)):
         codes[member.codes == 1] = level
     labels = sorted(labels) + ["(none of these)"] * bool((codes == len(members)).any())
-    variable = Draft(name, codes, pd.Series(labels, dtype="str"), np.full(len(labels), np.nan))
+    variable = Draft(name, codes, np.array(labels, object), np.full(len(labels), np.nan))
     variable.note("combined", f"from the dummy columns {', '.join(names)}")
     return variable
 
@@ -89,7 +89,8 @@ def merge_recodings(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> 
     """Of columns whose labels match one to one, the first stays and takes the others' answers."""
     if len(drafts) < 2:
         return drafts
-    sample = np.array([draft.codes[_sample(len(counts))] for draft in drafts])
+    rows = _sample(len(counts))
+    sample = np.array([draft.codes[rows] for draft in drafts])
     known = (sample[:, 1:] >= 0) & (sample[:, :-1] >= 0)
     same = ((sample[:, 1:] == sample[:, :-1]) & known).astype(np.float32)
     # Two rows that agree in one column but not in the other rule the pair out.

@@ -43,6 +43,7 @@ def read_text(path: Path, reading: Reading) -> pd.DataFrame:
             header=None,
             dtype="category",
             na_filter=False,
+            low_memory=width < 100,  # joining chunks costs a millisecond per column each
             skipinitialspace=True,
         )
     except pd.errors.ParserError as error:

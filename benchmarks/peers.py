@@ -1,0 +1,148 @@
+"""leafwise and its peers on the same tables: class SHD, seconds and peak memory. Linux only.
+
+    pip install -e '.[peers]' && python benchmarks/peers.py
+
+Each fit is appended to a CSV file, and a second run does only those that are not there.
+"""
+
+import argparse
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+import time
+from functools import cache
+from itertools import product
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tools import TOOLS
+
+from leafwise.graph.equivalence import cpdag
+from leafwise.graph.metrics import shd
+from leafwise.simulate.graphs import erdos_renyi
+from leafwise.simulate.known import known_network
+from leafwise.simulate.mechanisms import categorical_network
+
+# variables, degree, levels, Dirichlet concentration
+SIMULATED = {
+    "er4-20": (20, 4, (3, 6), None),
+    "er4-60": (60, 4, (3, 6), None),
+    "skewed": (40, 3, (2, 5), 0.4),
+    "deterministic": (40, 3, (2, 5), 0.08),
+    "many-levels": (30, 3, (8, 16), 1.0),
+    "binary": (50, 4, (2, 2), None),
+}
+MAIN = ["er4-20", "er4-60", "child", "insurance", "alarm", "hepar2", "win95pts", "andes"]
+FURTHER = [case for case in SIMULATED if case not in MAIN]
+KEYS = ["tool", "case", "rows", "seed"]
+cached_network = cache(known_network)
+
+
+@cache
+def make_case(case: str, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Shuffled, anonymous columns, without any that came out constant."""
+    rng = np.random.default_rng([seed, rows])
+    if case in SIMULATED:
+        variables, degree, *tables = SIMULATED[case]
+        network = categorical_network(erdos_renyi(variables, degree, rng), rng, *tables)
+    else:
+        network = cached_network(case)
+    codes = network.sample(rows, rng).codes
+    kept = [k for k in rng.permutation(len(codes)) if np.ptp(codes[k])]
+    columns = {f"c{place}": np.unique(codes[k], return_inverse=True)[1] for place, k in enumerate(kept)}
+    return pd.DataFrame(columns), network.dag[np.ix_(kept, kept)]
+
+
+def serve(tool: str, pipe: Connection) -> None:
+    os.setsid()
+    TOOLS[tool](make_case("er4-20", 1000, 99)[0])  # imports and compilation are not timed
+    pipe.send(None)
+    while True:
+        try:
+            frame = pipe.recv()
+        except EOFError:
+            return
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        started = time.perf_counter()
+        found = TOOLS[tool](frame)
+        seconds = time.perf_counter() - started
+        peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+        if isinstance(found, tuple):
+            (found, seconds), peak = found, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        pipe.send((found, seconds, peak / 1024))
+
+
+class Runner:
+    """One process per tool, which is killed and replaced when a fit runs over the limit."""
+
+    def __init__(self, tool: str) -> None:
+        self.tool, self.process = tool, None
+
+    def fit(self, frame: pd.DataFrame, truth: np.ndarray, limit: float) -> list[float]:
+        if self.process is None:
+            self.pipe, far_end = multiprocessing.Pipe()
+            self.process = multiprocessing.get_context("spawn").Process(target=serve, args=(self.tool, far_end), daemon=True)
+            self.process.start()
+            far_end.close()
+            self.pipe.recv()
+        self.pipe.send(frame)
+        if not self.pipe.poll(limit):
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process = None
+            return [np.nan] * 3
+        edges, seconds, megabytes = self.pipe.recv()
+        graph = np.zeros_like(truth)
+        for edge in edges:
+            graph[edge] = True
+        pattern = graph if (graph & graph.T).any() else cpdag(graph)
+        return [shd(pattern, cpdag(truth)), round(seconds, 3), round(megabytes)]
+
+
+def summary(fits: pd.DataFrame, cases: list[str]) -> str:
+    """Markdown: mean class SHD / mean seconds. A dash marks a case that ran over the limit."""
+    fits = fits[fits.case.isin(cases)]
+    means = fits.groupby(["tool", "case"])[["class_shd", "seconds"]].mean(skipna=False)
+    lines = [["", *cases, "sum", "peak MB"], ["---"] * (len(cases) + 3)]
+    for tool in (tool for tool in TOOLS if tool in set(fits.tool)):
+        own = means.loc[tool].reindex(cases)
+        cells = [*own.to_numpy(), own.sum(skipna=False).to_numpy()]
+        shown = ["–" if np.isnan(errors) else f"{errors:.0f} / {time:.2g}" for errors, time in cells]
+        lines.append([tool, *shown, f"{fits.megabytes[fits.tool == tool].max():.0f}"])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=TOOLS)
+    parser.add_argument("--cases", nargs="+", default=MAIN + FURTHER)
+    parser.add_argument("--rows", nargs="+", type=int, default=[10_000, 1000])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
+    parser.add_argument("--limit", type=float, default=60, help="seconds per fit")
+    parser.add_argument("--output", type=Path, default=Path("results/peers.csv"))
+    options = parser.parse_args()
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    runners = {tool: Runner(tool) for tool in options.tools if shutil.which("Rscript") or "bnlearn" not in tool}
+    columns = [*KEYS, "class_shd", "seconds", "megabytes"]
+    fits = pd.read_csv(options.output) if options.output.exists() else pd.DataFrame(columns=columns)
+    done = {tuple(row[:4]): list(row[4:]) for row in fits.itertuples(index=False)}
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    for rows, case, seed, tool in product(options.rows, options.cases, options.seeds, runners):
+        if (tool, case, rows, seed) not in done:
+            # One fit over the limit settles the case, so its other seeds are not waited for.
+            over = np.isnan(done.get((tool, case, rows, options.seeds[0]), [0])[0])
+            table = make_case(case, rows, seed)
+            done[tool, case, rows, seed] = [np.nan] * 3 if over else runners[tool].fit(*table, options.limit)
+            fits = pd.DataFrame([[*key, *values] for key, values in done.items()], columns=columns)
+            fits.to_csv(options.output, index=False)
+    for rows, suite in product(options.rows, (MAIN, [c for c in options.cases if c not in MAIN])):
+        if cases := [case for case in suite if case in options.cases]:
+            print(f"\n{rows:,} rows\n\n{summary(fits[fits.rows == rows], cases)}")
+
+
+if __name__ == "__main__":
+    main()

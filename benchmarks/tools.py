@@ -1,0 +1,73 @@
+"""Each tool as a function from a DataFrame of integer codes to its edges, with default settings.
+
+An undirected edge is returned both ways. A tool that times itself returns its seconds too.
+"""
+
+import subprocess
+import tempfile
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+Edges = list[tuple[int, int]]
+
+
+def ours(frame: pd.DataFrame, effort: str = "default", threads: int = 1) -> Edges:
+    import leafwise
+
+    # As a user would call it, so that the time includes the audit.
+    edges = leafwise.discover(frame, threads=threads, settings={"effort": effort}).edges
+    return list(zip(*map(frame.columns.get_indexer, (edges.source, edges.target)), strict=True))
+
+
+def andrey_core(frame: pd.DataFrame, method: str) -> Edges:
+    import andrey
+
+    found = getattr(andrey, method)(frame.to_numpy(), score_func="local_score_BDeu")
+    edges = []
+    for source, target, kind in found.structure.oriented_edges():
+        edges += [(source, target)] if kind == "directed" else [(source, target), (target, source)]
+    return edges
+
+
+def miic(frame: pd.DataFrame) -> Edges:
+    import pyagrum
+
+    learner = pyagrum.BNLearner(frame.astype(str).radd("s"))
+    learner.setNumberOfThreads(1)
+    learner.useMIIC()
+    return list(learner.learnDAG().arcs())
+
+
+def causal_learn_pc(frame: pd.DataFrame) -> Edges:
+    from causallearn.search.ConstraintBased.PC import pc
+
+    marks = pc(frame.to_numpy(), indep_test="gsq", show_progress=False).G.graph
+    tails, both_heads = marks == -1, (marks == 1) & (marks.T == 1)
+    return [(i, j) for i, j in np.argwhere(tails | both_heads)]
+
+
+def bnlearn(frame: pd.DataFrame, method: str) -> tuple[Edges, float]:
+    script = f"""suppressMessages(library(bnlearn))
+        d <- read.csv(commandArgs(TRUE)[1], colClasses="factor")
+        seconds <- system.time(g <- {method}(d))[["elapsed"]]
+        cat(seconds, match(t(arcs(g)), names(d)) - 1)"""
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        frame.to_csv(file.name, index=False)
+        command = ["Rscript", "-e", script, file.name]
+        seconds, *ends = subprocess.run(command, capture_output=True, check=True).stdout.split()
+    return list(zip(map(int, ends[::2]), map(int, ends[1::2]), strict=True)), float(seconds)
+
+
+TOOLS = {
+    "leafwise": ours,
+    "leafwise-fast": partial(ours, effort="fast"),
+    "leafwise-2-threads": partial(ours, threads=2),
+    "andrey-ges": partial(andrey_core, method="ges"),
+    "andrey-grasp": partial(andrey_core, method="grasp"),
+    "pyagrum-miic": miic,
+    "bnlearn-tabu": partial(bnlearn, method="tabu"),
+    "bnlearn-mmhc": partial(bnlearn, method="mmhc"),
+    "causal-learn-pc": causal_learn_pc,
+}

@@ -1,0 +1,167 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from networks import SURVEY_EDGES, skeleton, survey
+
+import leafwise
+from leafwise.settings import Reading
+from leafwise.table.audit import load_table
+from leafwise.table.quantities import quantile_bins
+from leafwise.table.table import MISSING
+
+ROWS = 1500
+RNG = np.random.default_rng(0)
+
+
+def read(values, **reading):
+    """A column's labels, its codes in the rows' order, and the decisions about it."""
+    from leafwise.table.audit import Audit
+
+    table = Audit(survey(ROWS).assign(x=np.resize(np.array(values, object), ROWS)), [], Reading(**reading)).table()
+    decisions = {entry.action: entry.detail for entry in table.audit if entry.column == "x"}
+    return table.labels[table.names.index("x")], table.codes[table.names.index("x")], decisions
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.arange(ROWS),
+        RNG.permutation(ROWS) + 10_000.0,
+        RNG.choice(9 * 10**7, ROWS, replace=False) + 10**7,
+        [f"P-{k:05}" for k in RNG.permutation(ROWS)],
+        [f"I think that {k} is enough" if k % 3 else "fine" for k in range(ROWS)],
+        ["2026"] * ROWS,
+        [None] * ROWS,
+    ],
+    ids=["row number", "shuffled", "random digits", "code", "free text", "constant", "empty"],
+)
+def test_useless_columns_are_left_out_and_change_nothing(values):
+    result = leafwise.discover(survey(ROWS).assign(x=values))
+    assert "left out" in set(result.audit.action[result.audit.column == "x"])
+    assert result.edges.equals(leafwise.discover(survey(ROWS)).edges)
+
+
+def test_a_measurement_without_ties_is_no_id():
+    incomes = np.unique(RNG.lognormal(14, 1, 2 * ROWS).astype(int))
+    assert "binned" in read(RNG.permutation(incomes)[:ROWS])[2]
+
+
+def test_a_recoding_is_one_variable_under_the_first_name():
+    frame = survey(ROWS)
+    frame["code"] = frame.d.map({"low": 7, "mid": 3, "high": 5}).mask(frame.index % 11 == 0)
+    frame["d"] = frame.d.mask(frame.index % 13 == 1)
+    result = leafwise.discover(frame)
+    assert skeleton(result) == SURVEY_EDGES
+    assert ("code", "merged", "it only recodes 'd'") in result.table.audit
+
+
+@pytest.mark.parametrize("options", [{}, {"dtype": int}, {"drop_first": True}, {"prefix_sep": "."}])
+def test_dummies_are_one_variable(options):
+    frame = pd.get_dummies(survey(ROWS), columns=["d"], **options).sample(frac=1, axis=1, random_state=0)
+    result = leafwise.discover(frame)
+    assert skeleton(result) == SURVEY_EDGES and "combined" in set(result.audit.action)
+
+
+def test_dummies_of_every_column_and_dummies_without_a_prefix():
+    assert skeleton(leafwise.discover(pd.get_dummies(survey(ROWS)))) == SURVEY_EDGES
+    bare = pd.get_dummies(survey(ROWS), columns=["d"], prefix="", prefix_sep="")
+    assert sorted(load_table(bare, Reading()).names) == [*"abce", "high|low|mid"]
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [
+        (["Yes", "yes", "YES ", "No", "no", " NO"], 2),
+        (["3", "3.0", 3, "4", "04"], 2),
+        (["Y", "y", "N", "n"], 2),
+        (["Strongly agree", "strongly  Agree", "Disagree"], 2),
+        (["2026-01-31", "31/01/2026", "31 Jan 2026", "2026-02-01"], 2),
+    ],
+)
+def test_spellings_of_one_value_are_folded_and_said(values, levels):
+    labels, _, decisions = read(values)
+    assert len(labels) == levels and "folded" in decisions
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["AA", "Aa", "aa"], ["AaBb", "AABB", "aabb", "Aabb"], ["A/A", "A/a", "a/a"], ["AB", "Ab", "ab"], ["A", "a"], ["RRYY", "rryy"]],
+)
+def test_genotypes_stay_apart_whatever_else_occurs(values):
+    assert sorted(read(values)[0]) == sorted(values)
+    assert sorted(read([*values, "unknown", "unknown", "Unknown"])[0]) == sorted([*values, "unknown"])
+
+
+def test_marks_of_missing_and_the_answer_none():
+    labels, codes, _ = read(["None", "Some", "", "NA", "N/A", "NaN", "?", None, np.nan, " "])
+    assert labels == ("None", "Some") and (codes == MISSING).mean() == 0.8
+
+
+MEASURED = np.round(RNG.normal(20, 30, ROWS), 2)
+DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(((MEASURED + 200) * 100).round(), "D")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        MEASURED,
+        [f"{x:.2f}".replace(".", ",") for x in MEASURED],
+        [f"${100 * x + 20_000:,.0f}.00" for x in MEASURED],
+        list(DAYS),
+        *(DAYS.strftime(style) for style in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y")),
+    ],
+    ids=range(9),
+)
+def test_numbers_and_dates_are_binned_in_order(values):
+    labels, codes, decisions = read(values)
+    assert (np.diff(codes[MEASURED.argsort()].astype(int)) >= 0).all()
+    assert np.bincount(codes) == pytest.approx([ROWS / 4] * 4, abs=3)
+    assert all(label in decisions["binned"] for label in labels)
+
+
+def test_heavy_ties_marks_and_words_among_numbers():
+    values = np.where(RNG.random(ROWS) < 0.8, "0", np.abs(MEASURED).astype(str)).astype(object)
+    values[:20], values[20:40], values[40:60] = "?", "-", "refused"
+    labels, codes, _ = read(values)
+    assert (labels[0], labels[-1]) == ("0", "refused") and len(labels) > 3 and (codes[:40] == MISSING).all()
+
+
+@given(st.lists(st.integers(1, 1000), min_size=2, max_size=60), st.integers(2, 6))
+def test_bins_are_consecutive_and_never_all_one(counts, bins):
+    assigned = quantile_bins(np.array(counts, float), bins)
+    assert assigned[0] == 0 and set(np.diff(assigned)) <= {0, 1} and 0 < assigned[-1] < 2 * bins
+
+
+@pytest.mark.parametrize(
+    ("values", "option", "first"),
+    [
+        ([f"{d}/{m}/2026" for d in range(2, 13) for m in range(1, 13)], {"day_first": True}, "2/1/2026 to 12/3/2026"),
+        (["1.250", "2", "3.125"], {"decimal": ","}, "2"),
+    ],
+)
+def test_what_is_ambiguous_names_the_option(values, option, first):
+    with pytest.raises(leafwise.InputError, match=next(iter(option))):
+        read(values)
+    assert read(values, **option)[0][0] == first
+
+
+def test_hundreds_of_rare_labels_are_pooled():
+    labels, _, decisions = read(["big", "large"] * 400 + [f"town {k % 300}" for k in range(700)])
+    assert labels == ("big", "large", "(other)") and "300 rare labels" in decisions["pooled"]
+
+
+def test_each_decision_can_be_overridden():
+    def labels(values, **override):
+        return read(values, columns={"x": override})[0]
+
+    assert len(labels(range(40), keep=True)) == 40
+    assert labels(["Yes", "yes"], keep=True) == ("Yes", "yes")
+    assert labels(range(40), bins=[9, 29]) == ("0 to 9", "10 to 29", "30 to 39")
+    assert labels(["NA", "EU", "-9"], blanks=["-9"]) == ("EU", "NA")
+    assert labels(["low", "high"], levels=["low", "high"]) == ("low", "high")
+    with pytest.raises(leafwise.InputError, match="limit is 250"):
+        labels(range(300), keep=True)
+    with pytest.raises(leafwise.InputError, match="Did you mean 'x'"):
+        read([1, 2], drop=["X"])
