@@ -1,6 +1,6 @@
 """D_top with the true network's exact conditionals, on the simulated tables of a config.
 
-    python benchmarks/ceiling.py workflow/configs/orders.yaml
+python benchmarks/ceiling.py workflow/configs/orders.yaml
 """
 
 import sys

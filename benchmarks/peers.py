@@ -53,7 +53,9 @@ def make_case(case: str, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray
         network = cached_network(case)
     codes = network.sample(rows, rng).codes
     kept = [k for k in rng.permutation(len(codes)) if np.ptp(codes[k])]
-    columns = {f"c{place}": np.unique(codes[k], return_inverse=True)[1] for place, k in enumerate(kept)}
+    columns = {
+        f"c{place}": np.unique(codes[k], return_inverse=True)[1] for place, k in enumerate(kept)
+    }
     return pd.DataFrame(columns), network.dag[np.ix_(kept, kept)]
 
 
@@ -85,7 +87,9 @@ class Runner:
     def fit(self, frame: pd.DataFrame, truth: np.ndarray, limit: float) -> list[float]:
         if self.process is None:
             self.pipe, far_end = multiprocessing.Pipe()
-            self.process = multiprocessing.get_context("spawn").Process(target=serve, args=(self.tool, far_end), daemon=True)
+            self.process = multiprocessing.get_context("spawn").Process(
+                target=serve, args=(self.tool, far_end), daemon=True
+            )
             self.process.start()
             far_end.close()
             self.pipe.recv()
@@ -110,7 +114,9 @@ def summary(fits: pd.DataFrame, cases: list[str]) -> str:
     for tool in (tool for tool in TOOLS if tool in set(fits.tool)):
         own = means.loc[tool].reindex(cases)
         cells = [*own.to_numpy(), own.sum(skipna=False).to_numpy()]
-        shown = ["–" if np.isnan(errors) else f"{errors:.0f} / {time:.2g}" for errors, time in cells]
+        shown = [
+            "–" if np.isnan(errors) else f"{errors:.0f} / {time:.2g}" for errors, time in cells
+        ]
         lines.append([tool, *shown, f"{fits.megabytes[fits.tool == tool].max():.0f}"])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -126,7 +132,11 @@ def main() -> None:
     options = parser.parse_args()
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    runners = {tool: Runner(tool) for tool in options.tools if shutil.which("Rscript") or "bnlearn" not in tool}
+    runners = {
+        tool: Runner(tool)
+        for tool in options.tools
+        if shutil.which("Rscript") or "bnlearn" not in tool
+    }
     columns = [*KEYS, "class_shd", "seconds", "megabytes"]
     fits = pd.read_csv(options.output) if options.output.exists() else pd.DataFrame(columns=columns)
     done = {tuple(row[:4]): list(row[4:]) for row in fits.itertuples(index=False)}
@@ -136,7 +146,9 @@ def main() -> None:
             # One fit over the limit settles the case, so its other seeds are not waited for.
             over = np.isnan(done.get((tool, case, rows, options.seeds[0]), [0])[0])
             table = make_case(case, rows, seed)
-            done[tool, case, rows, seed] = [np.nan] * 3 if over else runners[tool].fit(*table, options.limit)
+            done[tool, case, rows, seed] = (
+                [np.nan] * 3 if over else runners[tool].fit(*table, options.limit)
+            )
             fits = pd.DataFrame([[*key, *values] for key, values in done.items()], columns=columns)
             fits.to_csv(options.output, index=False)
     for rows, suite in product(options.rows, (MAIN, [c for c in options.cases if c not in MAIN])):

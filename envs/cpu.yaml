@@ -1,0 +1,25 @@
+# For `--sdm conda`: jobs without a GPU. It does not hold leafwise: a job imports the copy that
+# started the run. The versions are those of constraints.txt.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pytorch-cpu=2.13.0
+  - pip
+  - pip:
+      - beautifulsoup4==4.15.0
+      - causal-learn==0.1.4.8
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - networkx==3.6.1
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pgmpy==1.1.2
+      - platformdirs==4.16.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - python-calamine==0.12.0
+      - pyyaml==6.0.5
+      - rich==15.0.0
+      - scipy==1.17.1
+      - threadpoolctl==3.8.0

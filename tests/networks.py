@@ -57,7 +57,9 @@ def survey(rows=1500, seed=0):
     c = rng.random(rows) < 0.1 + 0.4 * a + 0.4 * b
     d = np.where(rng.random(rows) < 0.6, 2 * c, rng.integers(0, 3, rows))
     e = rng.random(rows) < 0.15 + 0.35 * d
-    words = {name: np.where(flags, "yes", "no") for name, flags in zip("abce", (a, b, c, e), strict=True)}
+    words = {
+        name: np.where(flags, "yes", "no") for name, flags in zip("abce", (a, b, c, e), strict=True)
+    }
     return pd.DataFrame({**words, "d": np.array(["low", "mid", "high"])[d]})[list("abcde")]
 
 

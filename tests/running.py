@@ -13,7 +13,9 @@ def start(folder, *arguments, **config):
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
     with (folder / "printed.txt").open("w") as printed:
         command = [sys.executable, "-m", "leafwise", "run", *arguments]
-        return subprocess.Popen(command, cwd=folder, stdout=printed, stderr=printed, start_new_session=True)
+        return subprocess.Popen(
+            command, cwd=folder, stdout=printed, stderr=printed, start_new_session=True
+        )
 
 
 def run(folder, *arguments, status=0, **config):

@@ -19,12 +19,16 @@ def test_support_is_seeded_and_tells_edges_from_directions():
 
 def test_noise_gets_no_more_edges_in_a_replicate_than_in_a_fresh_table():
     tables = [leafwise.discover(noise(12, 1000, seed)).table for seed in range(5)]
-    edges = sum(len(replicate_edges(Study(table), Method.build("search"), range(20))) for table in tables)
+    edges = sum(
+        len(replicate_edges(Study(table), Method.build("search"), range(20))) for table in tables
+    )
     assert edges / 100 < 0.2
 
 
 def test_clusters_are_drawn_whole_and_once():
-    table = leafwise.discover(survey(600).assign(school=np.arange(600) // 6), cluster="school").table
+    table = leafwise.discover(
+        survey(600).assign(school=np.arange(600) // 6), cluster="school"
+    ).table
     drawn = resample(table, np.random.default_rng(0))
     sizes = np.bincount(drawn.clusters, drawn.counts)
     assert set(sizes) == {0, 6} and (sizes > 0).sum() == pytest.approx(63, abs=12)

@@ -20,7 +20,10 @@ def test_the_command_equals_the_function(tmp_path, command):
     status, printed = command("discover", tmp_path / "t.csv", "-o", tmp_path / "out", *flags)
     assert status == 0 and "id: left out" in printed
     options = {"settings": {"effort": "fast"}, "columns": {"age": {"bins": [30]}}, "drop": ["e"]}
-    direct, loaded = leafwise.discover(tmp_path / "t.csv", seed=3, **options), leafwise.load(tmp_path / "out")
+    direct, loaded = (
+        leafwise.discover(tmp_path / "t.csv", seed=3, **options),
+        leafwise.load(tmp_path / "out"),
+    )
     assert loaded.edges.equals(direct.edges) and loaded.record == direct.record
 
 
@@ -51,7 +54,9 @@ result.save({str(tmp_path)!r})
 print(result.edges.to_csv(), result.order)
 assert not {{"torch", "pgmpy", "causallearn", "matplotlib", "snakemake"}} & set(sys.modules)"""
     printed = {
-        subprocess.check_output([sys.executable], input=script, text=True, env=os.environ | {"PYTHONHASHSEED": seed})
+        subprocess.check_output(
+            [sys.executable], input=script, text=True, env=os.environ | {"PYTHONHASHSEED": seed}
+        )
         for seed in "12"
     }
     assert len(printed) == 1

@@ -72,6 +72,8 @@ def add_support(outcome: Outcome, found: pd.DataFrame, replicates: int) -> pd.Da
         for pair in votes
         if frozenset(pair) not in linked and (votes[pair], pair[1]) > (votes[pair[::-1]], pair[0])
     )
-    absent = pd.DataFrame(others, columns=["source", "target"], dtype="str").assign(**support(others))
+    absent = pd.DataFrame(others, columns=["source", "target"], dtype="str").assign(
+        **support(others)
+    )
     absent = absent[absent.support >= WELL_SUPPORTED]
     return absent.sort_values("support", ascending=False, kind="stable", ignore_index=True)

@@ -33,12 +33,16 @@ Many = list[str] | None
 def discover(
     table: Annotated[Path, typer.Argument(help="CSV, TSV, text, .gz, .xlsx, .parquet or .dta")],
     output: Annotated[Path, _option("The folder to write.", "--output", "-o")],
-    method: Annotated[str, _option("search, pc, gam, binotears or ocd, alone or after score+")] = "search",
+    method: Annotated[
+        str, _option("search, pc, gam, binotears or ocd, alone or after score+")
+    ] = "search",
     seed: int = 0,
     threads: Annotated[int | None, _option("Default: all available.")] = None,
     measure: Annotated[str, _option("For score+: variance, kl, entropy or log-sum.")] = "kl",
     estimator: Annotated[str, _option("For score+: mlp or diffusion.")] = "mlp",
-    knowledge: Annotated[Path | None, _option("YAML: tiers, required, forbidden, unlinked.")] = None,
+    knowledge: Annotated[
+        Path | None, _option("YAML: tiers, required, forbidden, unlinked.")
+    ] = None,
     interventions: Annotated[Text, _option("The column that says which variable was set.")] = None,
     weights: Annotated[Text, _option("The column of sampling weights.")] = None,
     counts: Annotated[Text, _option("The column of frequencies.")] = None,
@@ -51,7 +55,9 @@ def discover(
     header: Annotated[bool | None, _option("Default: recognised.", "--header/--no-header")] = None,
     separator: Annotated[Text, _option("Default: recognised.")] = None,
     decimal: Annotated[Text, _option("'.' or ','; needed only if it is ambiguous.")] = None,
-    day_first: Annotated[bool | None, _option("For ambiguous dates.", "--day-first/--month-first")] = None,
+    day_first: Annotated[
+        bool | None, _option("For ambiguous dates.", "--day-first/--month-first")
+    ] = None,
     encoding: Annotated[Text, _option("Default: UTF-8, UTF-16 or cp1252.")] = None,
     sheet: Annotated[Text, _option("The sheet of a workbook.")] = None,
     setting: Annotated[Many, _option("A learner's own setting, as effort=fast.", "--set")] = None,
@@ -92,7 +98,11 @@ def query(
     answer = result.query(target, _pairs(given, names), _pairs(do, names))
     certain = (answer.high - answer.low).max() < 5e-5
     shown = answer[["probability"]] if certain else answer
-    _say(shown.reset_index(allow_duplicates=True).to_string(index=False, float_format="{:.4f}".format).splitlines())
+    _say(
+        shown.reset_index(allow_duplicates=True)
+        .to_string(index=False, float_format="{:.4f}".format)
+        .splitlines()
+    )
     if not certain:
         _say(["The answer depends on arrows that could point either way; low and high span them."])
 

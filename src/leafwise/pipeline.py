@@ -56,7 +56,10 @@ class Study:
         """Refuse, before any work, what the method cannot do."""
         table, learner = self.table, learner_named(method.learner)
         scoring = method.order == "score"
-        for kind, given in (("sampling weights", table.weights), ("interventions", table.intervened)):
+        for kind, given in (
+            ("sampling weights", table.weights),
+            ("interventions", table.intervened),
+        ):
             if given is not None and (scoring or not learner.takes_design):
                 raise InputError(f"The method {method.name} cannot use {kind}; `search` can.")
         most = min(learner.max_variables, _MOST_VARIABLES_TO_ORDER if scoring else table.variables)

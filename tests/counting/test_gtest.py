@@ -13,11 +13,16 @@ def test_on_a_full_table_it_is_the_textbook_test():
     assert g_test(Table.from_codes(codes).distinct(), 0, 1, []) == pytest.approx(expected, rel=0.01)
 
 
-@pytest.mark.parametrize(("rows", "levels", "given", "skew"), [(500, 5, 2, 100), (200, 4, 3, 100), (300, 6, 1, 0.5), (3000, 5, 2, 3)])
+@pytest.mark.parametrize(
+    ("rows", "levels", "given", "skew"),
+    [(500, 5, 2, 100), (200, 4, 3, 100), (300, 6, 1, 0.5), (3000, 5, 2, 3)],
+)
 def test_it_keeps_its_level_on_sparse_tables(rows, levels, given, skew):
     rng, p = np.random.default_rng(1), []
     for _ in range(400):
-        codes = [rng.choice(levels, rows, p=rng.dirichlet([skew] * levels)) for _ in range(given + 2)]
+        codes = [
+            rng.choice(levels, rows, p=rng.dirichlet([skew] * levels)) for _ in range(given + 2)
+        ]
         p.append(g_test(Table.from_codes(np.array(codes)), 0, 1, range(2, given + 2)))
     assert np.mean(np.less(p, 0.05)) < 0.075
 

@@ -55,7 +55,9 @@ def test_counts_and_scores(name, design, seed, size):
     """One parent goes by bit sets, three by scatter, and six by the sparse index."""
     rng = np.random.default_rng(seed)
     levels = rng.integers(2, 6, 7)
-    table = Table.from_codes(np.array([rng.choice(r, 400, p=rng.dirichlet([2] * r)) for r in levels]))
+    table = Table.from_codes(
+        np.array([rng.choice(r, 400, p=rng.dirichlet([2] * r)) for r in levels])
+    )
     changes = {
         "repeats": {"counts": rng.integers(1, 12, 400)},
         "weights": {"weights": rng.lognormal(size=400)},

@@ -80,4 +80,8 @@ def test_metrics_of_a_worked_example():
 def test_a_perfect_skeleton_in_the_papers_convention():
     truth = from_parents([(), (0,), (1,)])
     metrics = compare(truth.T, [2, 1, 0], truth.T, truth)
-    assert (metrics["shd"], metrics["paper_shd"], metrics["paper_f1"]) == (2, 0, pytest.approx(2 / 3))
+    assert (metrics["shd"], metrics["paper_shd"], metrics["paper_f1"]) == (
+        2,
+        0,
+        pytest.approx(2 / 3),
+    )

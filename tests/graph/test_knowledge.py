@@ -12,7 +12,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:the Discrete SCORE order")
 @pytest.mark.parametrize("method", METHODS)
 def test_it_holds_in_every_method_even_against_the_data(method):
     tiers = [["e"], ["d", "c"], ["a"]]
-    knowledge = {"tiers": tiers, "required": [["b", "e"]], "forbidden": [["d", "c"]], "unlinked": [["c", "b"]]}
+    knowledge = {
+        "tiers": tiers,
+        "required": [["b", "e"]],
+        "forbidden": [["d", "c"]],
+        "unlinked": [["c", "b"]],
+    }
     result = leafwise.discover(survey(), method, knowledge=knowledge)
     tier = {name: place for place, names in enumerate(tiers) for name in names}
     found = arrows(result)

@@ -34,7 +34,9 @@ def test_gam_alone_finds_the_moral_graph_without_directions():
 def test_under_the_true_order_every_learner_finds_the_graph(learner):
     table = leafwise.discover(survey(3000), columns={"d": {"levels": ["low", "mid", "high"]}}).table
     truth = matrix_of(pd.DataFrame({"source": list("abcd"), "target": list("ccde")}), table.names)
-    assert np.array_equal(Study(table, truth=truth).learn(Method.build(f"true+{learner}"))[0].dag, truth)
+    assert np.array_equal(
+        Study(table, truth=truth).learn(Method.build(f"true+{learner}"))[0].dag, truth
+    )
 
 
 @pytest.mark.parametrize("method", ["pc", "gam", "ocd", "random+pc"])
@@ -50,18 +52,24 @@ def test_gams_test_equals_statsmodels():
     table = sample(random_network(3, 5, degree=0.01, levels=(3, 3), concentration=20), 3000)
     design = np.hstack([np.ones((3000, 1)), dummies(table, [1, 2])])
     fitted = MNLogit(table.codes[0], design).fit(disp=0)
-    expected = [fitted.wald_test(np.eye(10)[[k, k + 1, k + 5, k + 6]], scalar=True).pvalue for k in (1, 3)]
+    expected = [
+        fitted.wald_test(np.eye(10)[[k, k + 1, k + 5, k + 6]], scalar=True).pvalue for k in (1, 3)
+    ]
     assert factor_p_values(table.distinct(), 0, [1, 2]) == pytest.approx(expected, abs=0.01)
 
 
 def test_gam_keeps_a_perfect_predictor():
     frame = noise(3, 2000, 0, levels=4)
-    assert skeleton(leafwise.discover(frame.assign(high=frame.n0 > 1), "gam")) == {frozenset(["n0", "high"])}
+    assert skeleton(leafwise.discover(frame.assign(high=frame.n0 > 1), "gam")) == {
+        frozenset(["n0", "high"])
+    }
 
 
 def test_ocds_likelihood_equals_statsmodels():
     table = sample(random_network(3, 1, degree=2), 1500)
-    fitted = OrderedModel(table.codes[0], dummies(table, [1, 2]), distr="probit").fit(method="bfgs", disp=0)
+    fitted = OrderedModel(table.codes[0], dummies(table, [1, 2]), distr="probit").fit(
+        method="bfgs", disp=0
+    )
     expected = (pytest.approx(fitted.llf, abs=0.01), len(fitted.params))
     assert probit_likelihood(table.distinct(), 0, [1, 2]) == expected
 
@@ -71,7 +79,9 @@ def test_ocd_orients_ordinal_pairs(seed):
     rng = np.random.default_rng(seed)
     cause = rng.integers(0, 5, 5000)
     effect = np.digitize(rng.normal(rng.normal(0, 1, 5)[cause]), [-1.2, -0.4, 0.4, 1.2])
-    words = pd.Categorical.from_codes(effect, ["never", "rarely", "at times", "often", "always"], ordered=True)
+    words = pd.Categorical.from_codes(
+        effect, ["never", "rarely", "at times", "often", "always"], ordered=True
+    )
     assert arrows(leafwise.discover(pd.DataFrame({"y": words, "x": cause}), "ocd")) == {("x", "y")}
 
 

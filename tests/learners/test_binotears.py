@@ -35,8 +35,13 @@ def test_algorithm_one_on_exact_distributions(variables, seed):
         assert torch.allclose(rebuilt, joint.permute(*order))
         graphs.append(dag)
     fewest = min(dag.sum() for dag in graphs)
-    oriented = [(network.dag | network.dag.T) & forward_pairs(order) for order in permutations(range(variables))]
-    true_class = {dag.tobytes() for dag in oriented if np.array_equal(cpdag(dag), cpdag(network.dag))}
+    oriented = [
+        (network.dag | network.dag.T) & forward_pairs(order)
+        for order in permutations(range(variables))
+    ]
+    true_class = {
+        dag.tobytes() for dag in oriented if np.array_equal(cpdag(dag), cpdag(network.dag))
+    }
     assert {dag.tobytes() for dag in graphs if dag.sum() == fewest} == true_class
 
 
@@ -64,11 +69,15 @@ def test_the_program_drives_h_to_zero_and_keeps_the_true_pair():
 
 
 @pytest.mark.parametrize("kind", ["full", "two-stage"])
-@pytest.mark.parametrize(("effects", "seed"), list(product(("second-order", "highest-order"), range(2))))
+@pytest.mark.parametrize(
+    ("effects", "seed"), list(product(("second-order", "highest-order"), range(2)))
+)
 def test_it_lands_in_the_true_class(kind, effects, seed):
     rng = np.random.default_rng(seed)
     network = binary_network(erdos_renyi(4, 2, rng), rng, effects)
-    result = leafwise.discover(frame_of(sample(network, 20_000)), "binotears", settings={"program": kind})
+    result = leafwise.discover(
+        frame_of(sample(network, 20_000)), "binotears", settings={"program": kind}
+    )
     assert np.array_equal(cpdag(result.dag), cpdag(network.dag_over(result.table.names)))
     assert result.notes == [f"BiNOTEARS ran its {kind} program."]
 
@@ -91,7 +100,9 @@ def test_pruning_keeps_a_family_of_many_levels():
     network = categorical_network(from_parents([(1, 2, 3, 4), *[()] * 7]), np.random.default_rng(1))
     table = sample(network, 10_000).canonical()
     truth = network.dag_over(table.names)
-    assert np.array_equal(Study(table, truth=truth).learn(Method.build("true+binotears"))[0].dag, truth)
+    assert np.array_equal(
+        Study(table, truth=truth).learn(Method.build("true+binotears"))[0].dag, truth
+    )
 
 
 def test_a_run_that_does_not_converge_says_so_and_is_a_dag(monkeypatch):

@@ -25,7 +25,9 @@ def saved(tmp_path_factory):
     frame.iloc[::15, 3] = None
     folder = tmp_path_factory.mktemp("result")
     with pytest.warns(UserWarning, match="unsupported"):
-        result = leafwise.discover(frame, "score+search", bootstrap=2, knowledge={"required": [NAMES[1:3]]})
+        result = leafwise.discover(
+            frame, "score+search", bootstrap=2, knowledge={"required": [NAMES[1:3]]}
+        )
     result.save(folder)
     return result, folder
 
@@ -34,8 +36,14 @@ def test_load_loses_nothing(saved):
     result, loaded = saved[0], leafwise.load(saved[1])
     for name in ("edges", "steps", "absent", "randomness", "audit"):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
-    assert (loaded.order, loaded.notes, loaded.record) == (result.order, result.notes, result.record)
-    assert table_digest(loaded.table) == table_digest(result.table) and sorted(loaded.order) == sorted(NAMES)
+    assert (loaded.order, loaded.notes, loaded.record) == (
+        result.order,
+        result.notes,
+        result.record,
+    )
+    assert table_digest(loaded.table) == table_digest(result.table) and sorted(
+        loaded.order
+    ) == sorted(NAMES)
 
 
 def test_a_stored_folder_of_format_1_still_opens():
@@ -53,7 +61,9 @@ def test_names_stay_text_in_every_format(saved):
     assert '"=1+1" -> "a,b \\"c\\" \\\\"' in (folder / "graph.dagitty").read_text()
     assert set(pd.read_csv(folder / "order.csv").variable) == {*NAMES, "'=1+1"} - {"=1+1"}
     for path in folder.glob("*.csv"):
-        assert not any(cell.startswith("=") for cell in pd.read_csv(path, dtype=str).fillna("").values.ravel())
+        assert not any(
+            cell.startswith("=") for cell in pd.read_csv(path, dtype=str).fillna("").values.ravel()
+        )
 
 
 def test_pgmpy_and_pyagrum_open_the_model(saved):
@@ -65,7 +75,9 @@ def test_pgmpy_and_pyagrum_open_the_model(saved):
     expected = result.query("Größe $x$").probability.to_numpy()
     network = BIFReader(str(folder / "model.bif")).get_model()
     assert network.check_model() and len(network.edges) == len(result.edges)
-    posterior = pyagrum.getPosterior(pyagrum.loadBN(str(folder / "model.bif")), target=key.id.iloc[0], evs={})
+    posterior = pyagrum.getPosterior(
+        pyagrum.loadBN(str(folder / "model.bif")), target=key.id.iloc[0], evs={}
+    )
     assert posterior.toarray() == pytest.approx(expected, abs=1e-6)
 
 
@@ -73,7 +85,10 @@ def test_pgmpy_and_pyagrum_open_the_model(saved):
 def test_the_drawing_has_no_overlaps(seed):
     svg = leafwise.discover(frame_of(sample(random_network(40, seed), 1500)))._repr_svg_()
     boxes = [
-        (np.array(node.get("transform")[10:-1].split(), float), np.array([node[1].get(k) for k in ("width", "height")], float))
+        (
+            np.array(node.get("transform")[10:-1].split(), float),
+            np.array([node[1].get(k) for k in ("width", "height")], float),
+        )
         for node in ElementTree.fromstring(svg).iterfind(".//*[@data-name]")
     ]
     assert len(boxes) == 40
@@ -132,10 +147,20 @@ def test_the_report_in_a_browser(saved):
         def column(number):
             return page.locator(f"#edges tbody td:nth-child({number})").all_text_contents()
 
-        drawn = page.eval_on_selector_all(".edge", "all => all.map(e => [e.dataset.source, e.dataset.target])")
-        listed = pd.read_csv(folder / "edges.csv")[["source", "target"]].map(lambda name: name.removeprefix("'"))
-        assert drawn == listed.values.tolist() == [list(pair) for pair in zip(column(1), column(2), strict=True)]
-        assert page.locator(".edge.imposed").count() == 1 and page.locator("#steps .step").count() == 4
+        drawn = page.eval_on_selector_all(
+            ".edge", "all => all.map(e => [e.dataset.source, e.dataset.target])"
+        )
+        listed = pd.read_csv(folder / "edges.csv")[["source", "target"]].map(
+            lambda name: name.removeprefix("'")
+        )
+        assert (
+            drawn
+            == listed.values.tolist()
+            == [list(pair) for pair in zip(column(1), column(2), strict=True)]
+        )
+        assert (
+            page.locator(".edge.imposed").count() == 1 and page.locator("#steps .step").count() == 4
+        )
         assert "unsupported" in page.inner_text(".warning")
 
         page.click("#edges th:text('Strength')")
@@ -147,7 +172,10 @@ def test_the_report_in_a_browser(saved):
         assert page.locator(".node.faded").count() == 2
         assert {"(0, 5]", "<script>", "=1+1"} <= set(page.locator("#focus th").all_text_contents())
         page.click("#reset")
-        assert page.locator(".faded").count() == 0 and page.get_attribute("#graph svg", "viewBox") == whole
+        assert (
+            page.locator(".faded").count() == 0
+            and page.get_attribute("#graph svg", "viewBox") == whole
+        )
         page.locator(".node", has_text="=1+1").click()
         assert page.inner_text("#focus h3") == "=1+1"
     assert not problems and requests == [(folder / "report.html").as_uri()]

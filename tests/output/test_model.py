@@ -35,15 +35,27 @@ def enumerate_answer(result, target, given, do):
 def test_queries_equal_enumeration(seed):
     result = leafwise.discover(frame_of(sample(random_network(5, seed, 3, levels=(2, 3)), 5000)))
     a, b, c = np.random.default_rng(seed).permutation(result.order)[:3].tolist()
-    for given, do in (({}, {}), ({b: "1"}, {}), ({}, {b: "0"}), ({c: "1"}, {b: "1"}), ({}, {b: "1", c: "0"})):
+    for given, do in (
+        ({}, {}),
+        ({b: "1"}, {}),
+        ({}, {b: "0"}),
+        ({c: "1"}, {b: "1"}),
+        ({}, {b: "1", c: "0"}),
+    ):
         answer = result.query(a, given, do)
-        assert answer.probability.to_numpy() == pytest.approx(enumerate_answer(result, a, given, do))
+        assert answer.probability.to_numpy() == pytest.approx(
+            enumerate_answer(result, a, given, do)
+        )
 
 
 def test_seeing_and_doing_differ_under_confounding():
     result = leafwise.discover(confounded(), knowledge={"tiers": [["z"], ["x"], ["y"]]})
-    assert result.query("y", given={"x": True}).loc["True"].tolist() == pytest.approx([0.81] * 3, abs=0.01)
-    assert result.query("y", do={"x": True}).loc["True"].tolist() == pytest.approx([0.6] * 3, abs=0.01)
+    assert result.query("y", given={"x": True}).loc["True"].tolist() == pytest.approx(
+        [0.81] * 3, abs=0.01
+    )
+    assert result.query("y", do={"x": True}).loc["True"].tolist() == pytest.approx(
+        [0.6] * 3, abs=0.01
+    )
 
 
 def test_open_arrows_give_a_range(tmp_path, command):
@@ -67,7 +79,9 @@ def test_conversions():
 
 def test_a_huge_table_is_refused_by_name_and_costs_no_other_output(tmp_path):
     frame = noise(16, 300, 0)
-    result = leafwise.discover(frame, knowledge={"required": [[name, "n0"] for name in frame.columns[1:]]})
+    result = leafwise.discover(
+        frame, knowledge={"required": [[name, "n0"] for name in frame.columns[1:]]}
+    )
     with pytest.raises(leafwise.InputError, match="'n0' given its 15 parents"):
         result.to_pgmpy()
     assert "model.bif was not written" in result.save(tmp_path)[0]

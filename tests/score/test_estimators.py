@@ -15,7 +15,9 @@ NETWORK = increasingly_random(4, seed=3)
 
 def step_on(rows, unfinished=None, **training):
     table = sample(NETWORK, rows).distinct()
-    return Step(table, [0, 1, 2, 3], None, Training(**training), 0, torch.device("cpu"), 1, unfinished)
+    return Step(
+        table, [0, 1, 2, 3], None, Training(**training), 0, torch.device("cpu"), 1, unfinished
+    )
 
 
 def codes_of(table):
@@ -23,8 +25,13 @@ def codes_of(table):
 
 
 def mean_error(table, conditionals):
-    exact = [NETWORK.conditional(v, table.codes, np.flatnonzero(NETWORK.dag[v])).T for v in range(4)]
-    return max(np.average(abs(p - q).max(0), weights=table.counts) for p, q in zip(conditionals, exact, strict=True))
+    exact = [
+        NETWORK.conditional(v, table.codes, np.flatnonzero(NETWORK.dag[v])).T for v in range(4)
+    ]
+    return max(
+        np.average(abs(p - q).max(0), weights=table.counts)
+        for p, q in zip(conditionals, exact, strict=True)
+    )
 
 
 def test_the_hollow_transformer_never_sees_its_own_input():
@@ -46,20 +53,24 @@ def test_the_mlp_never_sees_its_own_input():
         codes = step.table.codes.copy()
         codes[i] = (codes[i] + 1) % 3
         changed = Table.from_codes(codes)
-        assert np.array_equal(mlp.conditionals(model, step.table, i), mlp.conditionals(model, changed, i))
+        assert np.array_equal(
+            mlp.conditionals(model, step.table, i), mlp.conditionals(model, changed, i)
+        )
 
 
 def test_the_mlp_approaches_the_exact_conditionals():
     errors = []
     for step in (step_on(500), step_on(100_000)):
         model = mlp.train(step)[0]
-        errors.append(mean_error(step.table, [mlp.conditionals(model, step.table, v) for v in range(4)]))
+        errors.append(
+            mean_error(step.table, [mlp.conditionals(model, step.table, v) for v in range(4)])
+        )
     assert errors[1] < min(0.015, errors[0] / 3)
 
 
 def test_diffusion_approaches_the_exact_conditionals():
     errors = []
-    for step in (step_on(300, epochs=1), step_on(12_000, epochs=14, width=16)):
+    for step in (step_on(300, epochs=1), step_on(12_000, epochs=10, width=16)):
         network = diffusion.fit(step, codes_of(step.table))
         errors.append(mean_error(step.table, diffusion.conditionals(network, codes_of(step.table))))
     assert errors[1] < min(0.06, errors[0] / 3)
@@ -70,14 +81,21 @@ def test_the_forward_kernel_is_the_matrix_exponential(levels, tau):
     exact = expm(tau * (np.ones((levels, levels)) - levels * np.eye(levels)))
     keep = float(diffusion.keep_probability(torch.tensor(levels), torch.tensor(tau)))
     assert keep * np.eye(levels) + (1 - keep) / levels == pytest.approx(exact, abs=1e-6)
-    start, generator = torch.zeros((100_000, 1), dtype=torch.int64), torch.Generator().manual_seed(0)
+    start, generator = (
+        torch.zeros((100_000, 1), dtype=torch.int64),
+        torch.Generator().manual_seed(0),
+    )
     drawn = diffusion.corrupt(start, torch.tensor([levels]), torch.full((100_000,), tau), generator)
     assert drawn.ravel().bincount().numpy() / 100_000 == pytest.approx(exact[0], abs=0.006)
 
 
 def test_training_resumes_from_its_last_saved_epoch(tmp_path, monkeypatch):
     undisturbed = diffusion.train(step_on(200, epochs=5))[1]
-    step, real_loss, batches = step_on(200, tmp_path / "unfinished.pt", epochs=5), diffusion.loss, []
+    step, real_loss, batches = (
+        step_on(200, tmp_path / "unfinished.pt", epochs=5),
+        diffusion.loss,
+        [],
+    )
 
     def loss(*arguments):
         batches.append(1)

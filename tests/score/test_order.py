@@ -26,12 +26,20 @@ def test_the_measures_equal_their_definitions():
     assert expected_randomness(p[:, None], np.ones(1)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("measure", ["kl", "entropy", "log-sum", "variance"])
+@pytest.mark.parametrize("measure", ["kl", "entropy", "log-sum"])
 @pytest.mark.parametrize("seed", range(5))
 def test_exact_conditionals_give_a_true_order_under_the_assumption(measure, seed):
     network = increasingly_random(8, seed)
     assert network.dag.any()
     assert backwards(exact_order(network, sample(network, 5000), measure), network) == 0
+
+
+def test_variance_is_no_measure_of_randomness_near_a_point_mass():
+    """Which is why the test above leaves it out, and why `kl` is the default."""
+    nearly_certain, spread = (
+        expected_randomness(np.array([[p], [1 - p]]), np.ones(1)) for p in (0.9999, 0.8)
+    )
+    assert nearly_certain[0] > spread[0] and nearly_certain[1] < spread[1]
 
 
 def test_the_mlp_finds_that_order_and_records_its_margins():
@@ -49,7 +57,9 @@ def test_threads_and_global_random_state_do_not_matter():
     one = leafwise.discover(frame, "score+gam", threads=1)
     assert torch.equal(before[0], torch.get_rng_state()) and before[1] == torch.get_num_threads()
     torch.manual_seed(9)
-    assert one.steps.randomness.equals(leafwise.discover(frame, "score+gam", threads=2).steps.randomness)
+    assert one.steps.randomness.equals(
+        leafwise.discover(frame, "score+gam", threads=2).steps.randomness
+    )
 
 
 def test_a_chain_resumes_and_never_from_other_data(tmp_path, monkeypatch):
@@ -58,7 +68,9 @@ def test_a_chain_resumes_and_never_from_other_data(tmp_path, monkeypatch):
     for path in tmp_path.glob("steps/*-[34].*"):
         path.unlink()
     train, widths = mlp.train, []
-    monkeypatch.setattr(mlp, "train", lambda step: widths.append(len(step.remaining)) or train(step))
+    monkeypatch.setattr(
+        mlp, "train", lambda step: widths.append(len(step.remaining)) or train(step)
+    )
     resumed = leafwise.discover(survey(), "score+gam", checkpoints=tmp_path)
     assert widths == [3, 2] and resumed.steps.randomness.equals(first.steps.randomness)
     leafwise.discover(survey(seed=1), "score+gam", checkpoints=tmp_path)
@@ -73,7 +85,9 @@ def test_a_checkpoint_from_a_gpu_loads_on_a_cpu(tmp_path, monkeypatch):
 
 
 def test_the_diffusion_estimator_runs_through_the_function():
-    result = leafwise.discover(survey(300), "score+gam", estimator="diffusion", training={"epochs": 1})
+    result = leafwise.discover(
+        survey(300), "score+gam", estimator="diffusion", training={"epochs": 1}
+    )
     assert result.steps.groupby("step").size().tolist() == [5, 4, 3, 2]
 
 

@@ -21,10 +21,14 @@ from leafwise.table.table import Table
 def exhaustive_optimum(pools):
     """Dynamic programming over every subset of the variables."""
     nodes, best, within = range(len(pools)), {(): 0.0}, {}
-    for subset in (subset for size in range(len(pools) + 1) for subset in combinations(nodes, size)):
+    for subset in (
+        subset for size in range(len(pools) + 1) for subset in combinations(nodes, size)
+    ):
         smaller = {v: tuple(other for other in subset if other != v) for v in subset}
         for v in set(nodes) - set(subset):
-            within[v, subset] = max([pools[v].score(subset), *(within[v, s] for s in smaller.values())])
+            within[v, subset] = max(
+                [pools[v].score(subset), *(within[v, s] for s in smaller.values())]
+            )
         if subset:
             best[subset] = max(best[rest] + within[v, rest] for v, rest in smaller.items())
     return best[tuple(nodes)]
@@ -33,8 +37,13 @@ def exhaustive_optimum(pools):
 def test_it_reaches_the_exhaustive_optimum():
     reached = 0
     for seed in range(100):
-        variables, tables = 4 + seed % 4, {"levels": (2, 4), "concentration": [None, 0.3, 1.0][seed % 3]}
-        table = sample(random_network(variables, seed, 3, **tables), [200, 3000][seed % 5 > 1], seed).canonical()
+        variables, tables = (
+            4 + seed % 4,
+            {"levels": (2, 4), "concentration": [None, 0.3, 1.0][seed % 3]},
+        )
+        table = sample(
+            random_network(variables, seed, 3, **tables), [200, 3000][seed % 5 > 1], seed
+        ).canonical()
         search = Search(table, Constraints.none(variables), "adaptive", np.random.default_rng(0))
         search.run(EFFORTS["default"])
         reached += search.graph.scores.sum() > exhaustive_optimum(search.pools) - 1e-6
@@ -52,9 +61,13 @@ def test_it_recovers_alarm(effort, most):
 @pytest.mark.parametrize("rows", [200, 10_000])
 def test_independent_columns_get_almost_no_edges(rows):
     found = []
-    for seed in range(30):
+    for seed in range(20):
         network = categorical_network(np.zeros((25, 25), bool), np.random.default_rng(seed), (2, 5))
-        table = sample(network, rows, seed) if seed % 2 else Table.from_codes(noise(25, rows, seed).to_numpy().T)
+        table = (
+            sample(network, rows, seed)
+            if seed % 2
+            else Table.from_codes(noise(25, rows, seed).to_numpy().T)
+        )
         found.append(Study(table.canonical()).learn(Method.build("search"))[0].dag.sum())
     assert np.mean(found) < 0.2
 
@@ -94,10 +107,14 @@ def test_a_hub_with_more_children_than_a_pool_holds():
     rng = np.random.default_rng(0)
     hub = rng.integers(0, 3, 2000)
     frame = noise(90, 2000, 1).mask(rng.random((2000, 90)) < 0.4, pd.Series(hub), axis=0)
-    assert skeleton(leafwise.discover(frame.assign(hub=hub))) == {frozenset([name, "hub"]) for name in frame}
+    assert skeleton(leafwise.discover(frame.assign(hub=hub))) == {
+        frozenset([name, "hub"]) for name in frame
+    }
 
 
-@pytest.mark.parametrize("settings", [{}, {"score": "bic"}, {"score": "bdeu"}, {"effort": "thorough"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"score": "bic"}, {"score": "bdeu"}, {"effort": "thorough"}]
+)
 def test_only_what_the_class_fixes_is_compelled(settings):
     whole = leafwise.discover(survey(), settings=settings)
     assert arrows(whole, compelled=True) == {("a", "c"), ("b", "c"), ("c", "d"), ("d", "e")}

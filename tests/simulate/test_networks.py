@@ -36,8 +36,12 @@ def test_samples_and_conditionals_match_enumeration():
     frequencies = np.bincount(np.ravel_multi_index(codes, joint.shape), minlength=joint.size)
     assert frequencies / 200_000 == pytest.approx(joint.ravel(), abs=0.004)
     for v in range(4):
-        exact = np.moveaxis(joint / joint.sum(v, keepdims=True), v, -1)[tuple(np.delete(codes[:, :50], v, 0))]
-        assert network.conditional(v, codes[:, :50], np.flatnonzero(network.dag[v])) == pytest.approx(exact)
+        exact = np.moveaxis(joint / joint.sum(v, keepdims=True), v, -1)[
+            tuple(np.delete(codes[:, :50], v, 0))
+        ]
+        assert network.conditional(
+            v, codes[:, :50], np.flatnonzero(network.dag[v])
+        ) == pytest.approx(exact)
 
 
 def test_highest_order_effects_single_out_one_configuration():

@@ -19,7 +19,9 @@ def read(values, **reading):
     """A column's labels, its codes in the rows' order, and the decisions about it."""
     from leafwise.table.audit import Audit
 
-    table = Audit(survey(ROWS).assign(x=np.resize(np.array(values, object), ROWS)), [], Reading(**reading)).table()
+    table = Audit(
+        survey(ROWS).assign(x=np.resize(np.array(values, object), ROWS)), [], Reading(**reading)
+    ).table()
     decisions = {entry.action: entry.detail for entry in table.audit if entry.column == "x"}
     return table.labels[table.names.index("x")], table.codes[table.names.index("x")], decisions
 
@@ -59,7 +61,9 @@ def test_a_recoding_is_one_variable_under_the_first_name():
 
 @pytest.mark.parametrize("options", [{}, {"dtype": int}, {"drop_first": True}, {"prefix_sep": "."}])
 def test_dummies_are_one_variable(options):
-    frame = pd.get_dummies(survey(ROWS), columns=["d"], **options).sample(frac=1, axis=1, random_state=0)
+    frame = pd.get_dummies(survey(ROWS), columns=["d"], **options).sample(
+        frac=1, axis=1, random_state=0
+    )
     result = leafwise.discover(frame)
     assert skeleton(result) == SURVEY_EDGES and "combined" in set(result.audit.action)
 
@@ -87,11 +91,20 @@ def test_spellings_of_one_value_are_folded_and_said(values, levels):
 
 @pytest.mark.parametrize(
     "values",
-    [["AA", "Aa", "aa"], ["AaBb", "AABB", "aabb", "Aabb"], ["A/A", "A/a", "a/a"], ["AB", "Ab", "ab"], ["A", "a"], ["RRYY", "rryy"]],
+    [
+        ["AA", "Aa", "aa"],
+        ["AaBb", "AABB", "aabb", "Aabb"],
+        ["A/A", "A/a", "a/a"],
+        ["AB", "Ab", "ab"],
+        ["A", "a"],
+        ["RRYY", "rryy"],
+    ],
 )
 def test_genotypes_stay_apart_whatever_else_occurs(values):
     assert sorted(read(values)[0]) == sorted(values)
-    assert sorted(read([*values, "unknown", "unknown", "Unknown"])[0]) == sorted([*values, "unknown"])
+    assert sorted(read([*values, "unknown", "unknown", "Unknown"])[0]) == sorted(
+        [*values, "unknown"]
+    )
 
 
 def test_marks_of_missing_and_the_answer_none():
@@ -110,7 +123,10 @@ DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(((MEASURED + 200) * 100).rou
         [f"{x:.2f}".replace(".", ",") for x in MEASURED],
         [f"${100 * x + 20_000:,.0f}.00" for x in MEASURED],
         list(DAYS),
-        *(DAYS.strftime(style) for style in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y")),
+        *(
+            DAYS.strftime(style)
+            for style in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y")
+        ),
     ],
     ids=range(9),
 )
@@ -125,7 +141,11 @@ def test_heavy_ties_marks_and_words_among_numbers():
     values = np.where(RNG.random(ROWS) < 0.8, "0", np.abs(MEASURED).astype(str)).astype(object)
     values[:20], values[20:40], values[40:60] = "?", "-", "refused"
     labels, codes, _ = read(values)
-    assert (labels[0], labels[-1]) == ("0", "refused") and len(labels) > 3 and (codes[:40] == MISSING).all()
+    assert (
+        (labels[0], labels[-1]) == ("0", "refused")
+        and len(labels) > 3
+        and (codes[:40] == MISSING).all()
+    )
 
 
 @given(st.lists(st.integers(1, 1000), min_size=2, max_size=60), st.integers(2, 6))
@@ -137,7 +157,11 @@ def test_bins_are_consecutive_and_never_all_one(counts, bins):
 @pytest.mark.parametrize(
     ("values", "option", "first"),
     [
-        ([f"{d}/{m}/2026" for d in range(2, 13) for m in range(1, 13)], {"day_first": True}, "2/1/2026 to 12/3/2026"),
+        (
+            [f"{d}/{m}/2026" for d in range(2, 13) for m in range(1, 13)],
+            {"day_first": True},
+            "2/1/2026 to 12/3/2026",
+        ),
         (["1.250", "2", "3.125"], {"decimal": ","}, "2"),
     ],
 )

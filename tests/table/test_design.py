@@ -38,12 +38,16 @@ def test_counts_equal_the_expanded_table(method):
     frame = survey().assign(age=np.arange(1500) % 50)
     frame.loc[::7, "d"] = None
     counted = frame.value_counts(dropna=False).reset_index()
-    assert leafwise.discover(counted, method, counts="count").edges.equals(leafwise.discover(frame, method).edges)
+    assert leafwise.discover(counted, method, counts="count").edges.equals(
+        leafwise.discover(frame, method).edges
+    )
 
 
 def test_the_scale_of_weights_does_not_matter():
     weights = np.random.default_rng(1).lognormal(0, 0.5, 3000)
-    one, other = (leafwise.discover(survey(3000).assign(w=weights * k), weights="w") for k in (1e-3, 4e4))
+    one, other = (
+        leafwise.discover(survey(3000).assign(w=weights * k), weights="w") for k in (1e-3, 4e4)
+    )
     assert one.edges.equals(other.edges) and skeleton(one) == SURVEY_EDGES
 
 
@@ -74,7 +78,9 @@ def test_a_method_that_cannot_use_them_refuses(method, role):
         leafwise.discover(survey(100).assign(w=[1, 2] * 50), method, **{role: "w"})
 
 
-@pytest.mark.parametrize(("role", "value"), [("weights", -1), ("weights", None), ("counts", 1.5), ("counts", "x")])
+@pytest.mark.parametrize(
+    ("role", "value"), [("weights", -1), ("weights", None), ("counts", 1.5), ("counts", "x")]
+)
 def test_a_bad_amount_names_its_row(role, value):
     with pytest.raises(leafwise.InputError, match="in data row 3"):
         leafwise.discover(survey(100).assign(w=[1, 1, value, *[1] * 97]), **{role: "w"})

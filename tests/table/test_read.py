@@ -37,13 +37,21 @@ WAYS = {
     "pandas.csv": FRAME.to_csv,
     "packed.csv.gz": lambda path: FRAME.to_csv(path, index=False),
     "r.csv": lambda path: FRAME.to_csv(path, quoting=csv.QUOTE_NONNUMERIC, na_rep="NA"),
-    "r.txt": lambda path: FRAME.to_csv(path, sep=" ", quoting=csv.QUOTE_ALL, na_rep="NA", index_label=False),
-    "spaced.csv": lambda path: path.write_text(FRAME.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL).replace("\t", ", ")),
+    "r.txt": lambda path: FRAME.to_csv(
+        path, sep=" ", quoting=csv.QUOTE_ALL, na_rep="NA", index_label=False
+    ),
+    "spaced.csv": lambda path: path.write_text(
+        FRAME.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL).replace("\t", ", ")
+    ),
     "title.csv": lambda path: path.write_text("Our survey, 2026\n\n" + TEXT + "\n\n"),
-    "padded.csv": lambda path: path.write_text("Our survey,,,,\n,,,,\n" + TEXT + ",,,,\nSource: us,,,,\n"),
+    "padded.csv": lambda path: path.write_text(
+        "Our survey,,,,\n,,,,\n" + TEXT + ",,,,\nSource: us,,,,\n"
+    ),
     "trailing.csv": lambda path: path.write_text(TEXT.replace("\n", ",\n")),
     "hint.csv": lambda path: path.write_text("sep=;\n" + FRAME.to_csv(sep=";", index=False)),
-    "joined.csv": lambda path: path.write_text(FRAME[:150].to_csv(index=False) + FRAME[150:].to_csv(index=False)),
+    "joined.csv": lambda path: path.write_text(
+        FRAME[:150].to_csv(index=False) + FRAME[150:].to_csv(index=False)
+    ),
     "book.xlsx": workbook,
     "table.parquet": FRAME.to_parquet,
 }
@@ -76,17 +84,28 @@ def test_numbers_of_any_dtype():
     assert digest(frame) == digest(frame.convert_dtypes()) == digest(frame.astype(object))
 
 
-@pytest.mark.parametrize("frame", [survey(300), survey(300).apply(lambda column: pd.factorize(column)[0])])
+@pytest.mark.parametrize(
+    "frame", [survey(300), survey(300).apply(lambda column: pd.factorize(column)[0])]
+)
 def test_a_file_with_no_header_is_recognised(frame, tmp_path):
     frame.to_csv(tmp_path / "t.csv", header=False, index=False)
     table = load_table(tmp_path / "t.csv", Reading())
     assert table.rows == 300 and sorted(table.names) == ["V1", "V2", "V3", "V4", "V5"]
 
 
-@given(st.lists(st.text("ab,;\"' \té\n|", min_size=1, max_size=5).map("w{}w".format), min_size=2, max_size=4, unique=True))
+@given(
+    st.lists(
+        st.text("ab,;\"' \té\n|", min_size=1, max_size=5).map("w{}w".format),
+        min_size=2,
+        max_size=4,
+        unique=True,
+    )
+)
 def test_quoted_labels_are_kept_as_written(tmp_path_factory, labels):
     path = tmp_path_factory.mktemp("labels") / "t.csv"
-    frame = pd.DataFrame({"x": np.resize(labels, 60), "y": np.arange(60) // 30, "z": np.arange(60) % 7})
+    frame = pd.DataFrame(
+        {"x": np.resize(labels, 60), "y": np.arange(60) // 30, "z": np.arange(60) % 7}
+    )
     frame.to_csv(path, index=False)
     table = load_table(path, Reading(columns={"x": {"keep": True}}))
     assert sorted(table.labels[table.names.index("x")]) == sorted(labels)
@@ -109,7 +128,11 @@ def test_quoted_labels_are_kept_as_written(tmp_path_factory, labels):
         ("t.parquet", b"PAR1 and no more", "truncated"),
         ("t.xlsx", b"PK\x03\x04", "truncated"),
         ("t.csv", b"x,name\n" + b"x,p\ny,q\n" * 9, "--no-header"),
-        ("t.csv", b",".join(b"c%d" % k for k in range(5001)) + b"\n" + b"1," * 5000 + b"1\n", "5,001 columns"),
+        (
+            "t.csv",
+            b",".join(b"c%d" % k for k in range(5001)) + b"\n" + b"1," * 5000 + b"1\n",
+            "5,001 columns",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -131,11 +154,18 @@ def test_a_packed_file_is_measured_before_it_is_kept(tmp_path, monkeypatch):
 @pytest.mark.skipif(not SHARED.exists(), reason="the public tables are not here")
 @pytest.mark.parametrize(
     ("name", "rows", "variables"),
-    [("adult.txt", 32561, 14), ("college-plans.discrete.txt", 10318, 5), ("coronary.csv", 1841, 6), ("house-votes-84.data", 435, 17)],
+    [
+        ("adult.txt", 32561, 14),
+        ("college-plans.discrete.txt", 10318, 5),
+        ("coronary.csv", 1841, 6),
+        ("house-votes-84.data", 435, 17),
+    ],
 )
 def test_public_tables_need_no_options(name, rows, variables):
     result = leafwise.discover(SHARED / name)
-    assert (result.table.rows, result.table.variables) == (rows, variables) and len(result.edges) > 3
+    assert (result.table.rows, result.table.variables) == (rows, variables) and len(
+        result.edges
+    ) > 3
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the public tables are not here")

@@ -28,7 +28,10 @@ def plan(**config):
         ({"methods": [{"method": "pc", "alfa": 0.1}]}, "Did you mean 'alpha'"),
         ({"methods": [{"method": "score+pc", "measure": "gini"}]}, "'variance', 'kl'"),
         ({"methods": ["pc", "pc"]}, "stands twice"),
-        ({"datasets": {"x": {"simulate": "er", "variables": 5, "row": 9}}}, "x: .*Did you mean 'rows'"),
+        (
+            {"datasets": {"x": {"simulate": "er", "variables": 5, "row": 9}}},
+            "x: .*Did you mean 'rows'",
+        ),
         ({"datasets": {"x": {"rows": 9, "network": "alarn"}}}, "Did you mean 'alarm'"),
         ({"datasets": {"x": {"path": "absent.csv"}}}, "Cannot read absent.csv"),
         ({"datasets": {"$(touch x)": ER["er"]}}, r"'\$\(touch x\)' becomes a folder"),
@@ -59,8 +62,16 @@ def test_a_setting_moves_only_what_depends_on_it():
 def test_resources_scale_with_the_table_and_grow_on_retry():
     def asked(rows, attempt=1, **config):
         own = plan(datasets={"x": {"simulate": "er", "variables": 100, "rows": rows}}, **config)
-        needs, job = Resources(own, True), Wildcards(fromdict={"order": next(iter(own.orders)), "step": "1"})
-        return needs.mem_mb(job, attempt), needs.runtime(job, attempt), needs.gpu(job), needs.partition(job)
+        needs, job = (
+            Resources(own, True),
+            Wildcards(fromdict={"order": next(iter(own.orders)), "step": "1"}),
+        )
+        return (
+            needs.mem_mb(job, attempt),
+            needs.runtime(job, attempt),
+            needs.gpu(job),
+            needs.partition(job),
+        )
 
     small, large = asked(1000), asked(10**6)
     assert large[0] > 3 * small[0] and large[1] > 3 * small[1] and small[2:] == (1, "gpu")
@@ -68,7 +79,9 @@ def test_resources_scale_with_the_table_and_grow_on_retry():
     assert asked(1000, cluster={"gpus": 0, "partition": "short"})[2:] == (0, "short")
 
 
-@pytest.mark.parametrize("path", sorted(workflow_root().glob("workflow/configs/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(workflow_root().glob("workflow/configs/*.yaml")), ids=lambda path: path.stem
+)
 def test_packaged_configs_are_valid(path):
     assert len(Plan(yaml.safe_load(path.read_text()), workflow_root()).runs) > 100
 
@@ -83,3 +96,14 @@ def test_a_download_is_whole_or_absent(tmp_path):
             download(f"http://127.0.0.1:{server.server_port}/absent", str(tmp_path / "got/b"))
         server.shutdown()
     assert [Path(path).read_bytes() for path in (tmp_path / "got").iterdir()] == [b"cells"]
+
+
+@pytest.mark.parametrize("name", ["cpu", "gpu"])
+def test_conda_environments_have_the_pinned_versions(name):
+    pinned = (
+        (workflow_root() / "envs/constraints.txt").read_text().lower().replace("_", "-").split()
+    )
+    listed = yaml.safe_load((workflow_root() / f"envs/{name}.yaml").read_text())["dependencies"][
+        -1
+    ]["pip"]
+    assert len(listed) > 10 and set(listed) <= set(pinned)

@@ -24,22 +24,38 @@ def test_it_equals_the_function_and_reruns_only_what_changed(tmp_path):
     frame.to_csv(path, index=False)
     (tmp_path / "true.csv").write_text("source,target\na,c\nb,c\nc,d\nd,e\n")
     knowledge = {"tiers": [["a", "b"], ["c"]]}
-    datasets = {"mine": {"path": path.name, "truth": "true.csv", "knowledge": knowledge, "bootstrap": 22}}
+    datasets = {
+        "mine": {"path": path.name, "truth": "true.csv", "knowledge": knowledge, "bootstrap": 22}
+    }
     methods = ["search", "score+gam"]
     run(tmp_path, "--cores", "2", datasets=datasets, methods=methods, seed=5)
     for method in methods:
         direct = leafwise.discover(path, method, seed=5, knowledge=knowledge, bootstrap=22)
         assert same_result(tmp_path, f"mine/{method}", direct)
     first = metrics_of(tmp_path).iloc[0]
-    assert first[["dataset", "variables", "method", "status", "shd", "f1"]].tolist() == ["mine", 5, "search", "ok", 0, 1]
-    assert [len(written_at(tmp_path, f"{kind}-?.p*")) for kind in ("model", "scores", "leaf")] == [4, 4, 4]
+    assert first[["dataset", "variables", "method", "status", "shd", "f1"]].tolist() == [
+        "mine",
+        5,
+        "search",
+        "ok",
+        0,
+        1,
+    ]
+    assert [len(written_at(tmp_path, f"{kind}-?.p*")) for kind in ("model", "scores", "leaf")] == [
+        4,
+        4,
+        4,
+    ]
     assert not (tmp_path / "oops").exists()
 
     before = written_at(tmp_path, "*.parquet")
     assert "Nothing to be done" in run(tmp_path)
     shutil.rmtree(tmp_path / "results/figures")
     run(tmp_path, "figures")
-    assert written_at(tmp_path, "*.parquet") == before and (tmp_path / "results/figures/mine.pdf").exists()
+    assert (
+        written_at(tmp_path, "*.parquet") == before
+        and (tmp_path / "results/figures/mine.pdf").exists()
+    )
 
     # Other contents under an old date, and no record of the last run: still not stale.
     stamp = path.stat()
@@ -70,12 +86,18 @@ def test_a_run_killed_again_and_again_goes_on_from_its_last_step(tmp_path):
         stop(process.pid)
         assert process.wait(60) != 0
         for kind in ("model", "leaf"):
-            finished = written_at(tmp_path, f"{kind}-{step}.p*") | written_at(tmp_path, f"{kind}-1.p*") | finished
+            finished = (
+                written_at(tmp_path, f"{kind}-{step}.p*")
+                | written_at(tmp_path, f"{kind}-1.p*")
+                | finished
+            )
     run(tmp_path, "--cores", "1")
     assert len(finished) == 8 and finished.items() <= written_at(tmp_path, "*-*.p*").items()
     direct = leafwise.discover(tmp_path / "t.csv", "score+gam")
     assert same_result(tmp_path, "t/score+gam", direct)
-    assert leafwise.load(tmp_path / "results/reports/t/score+gam").steps.randomness.equals(direct.steps.randomness)
+    assert leafwise.load(tmp_path / "results/reports/t/score+gam").steps.randomness.equals(
+        direct.steps.randomness
+    )
 
 
 def test_failures_become_rows_and_are_tried_again(tmp_path):

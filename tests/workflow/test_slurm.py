@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from running import metrics_of, run, start, wait_for, written_at
 
-pytestmark = pytest.mark.skipif("LEAFWISE_TEST_CLUSTER" not in os.environ, reason="needs make test-slurm")
+pytestmark = pytest.mark.skipif(
+    "LEAFWISE_TEST_CLUSTER" not in os.environ, reason="needs make test-slurm"
+)
 
 CONFIG = {
     "datasets": {"er": {"simulate": "er", "variables": 7, "rows": 2000}},
@@ -20,7 +22,9 @@ SUBMIT = ("--profile", "slurm", "--seconds-between-status-checks", "1")
 
 def jobs(*options):
     fields = "JobID:|,Comment:|,Partition:|,tres-per-job:|,State:"
-    listed = subprocess.check_output(["squeue", "--noheader", f"--Format={fields}", *options], text=True)
+    listed = subprocess.check_output(
+        ["squeue", "--noheader", f"--Format={fields}", *options], text=True
+    )
     return [line.strip().split("|") for line in listed.splitlines()]
 
 
@@ -30,7 +34,9 @@ def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
     local.mkdir()
     scheduler = start(cluster, *SUBMIT, **CONFIG)
     wait_for(lambda: written_at(cluster, "leaf-3.parquet"), scheduler)
-    number = wait_for(lambda: [job for job in jobs("--states=R") if "train" in job[1]], scheduler)[0][0]
+    number = wait_for(lambda: [job for job in jobs("--states=R") if "train" in job[1]], scheduler)[
+        0
+    ][0]
     finished = written_at(cluster, "model-[123].pt")
     subprocess.run(["scancel", "--signal=STOP", "--full", number], check=True)
     scheduler.kill()
@@ -42,9 +48,13 @@ def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
     assert not jobs()
     run(cluster, *SUBMIT)
     assert len(finished) == 3 and written_at(cluster, "model-[123].pt") == finished
-    pd.testing.assert_frame_equal(*(metrics_of(folder).drop(columns="seconds") for folder in (cluster, local)))
+    pd.testing.assert_frame_equal(
+        *(metrics_of(folder).drop(columns="seconds") for folder in (cluster, local))
+    )
 
-    asked = [(job[1].split("_wildcards")[0], job[2], "gpu" in job[3]) for job in jobs("--states=all")]
+    asked = [
+        (job[1].split("_wildcards")[0], job[2], "gpu" in job[3]) for job in jobs("--states=all")
+    ]
     assert sorted(asked) == [
         ("rule_fit", "cpu", False),
         ("rule_simulate", "cpu", False),

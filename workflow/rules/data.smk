@@ -4,9 +4,9 @@ rule download_sachs:
         plan.sachs_file,
     log:
         f"{plan.results}/downloads/logs/sachs.log",
+    localrule: True
     conda:
         needs.cpu_conda
-    localrule: True
     resources:
         mem_mb=1000,
         runtime=10,

@@ -41,9 +41,9 @@ rule select_leaf:
         "{order}/leaf-{step}.parquet",
     log:
         "{order}/logs/leaf-{step}.log",
+    localrule: True
     conda:
         needs.cpu_conda
-    localrule: True
     resources:
         mem_mb=1000,
         runtime=10,

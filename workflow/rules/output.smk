@@ -6,13 +6,13 @@ rule write_result:
         "{report}/result.json",
     log:
         "{report}/logs/write_result.log",
-    params:
-        source=flow.report_key,
     conda:
         needs.conda
     threads: plan.config.threads
     resources:
         **needs.all(),
+    params:
+        source=flow.report_key,
     run:
         flow.do("fits.report", wildcards, threads, log, conda_env)
 
@@ -26,9 +26,9 @@ rule metrics:
         stamp=plan.stamp,
     log:
         f"{plan.results}/logs/metrics.log",
+    localrule: True
     conda:
         needs.cpu_conda
-    localrule: True
     resources:
         mem_mb=1000,
         runtime=10,
@@ -41,14 +41,12 @@ rule plot:
     input:
         rules.metrics.output,
     output:
-        report(
-            directory(f"{plan.results}/figures"), patterns=["{name}.png"], category="Figures"
-        ),
+        report(directory(f"{plan.results}/figures"), patterns=["{name}.png"], category="Figures"),
     log:
         f"{plan.results}/logs/plot.log",
+    localrule: True
     conda:
         needs.cpu_conda
-    localrule: True
     resources:
         mem_mb=1000,
         runtime=10,
@@ -60,9 +58,9 @@ rule figures:
     """Redraws from the stored metrics. It has no inputs, so it can never start any training."""
     log:
         f"{plan.results}/logs/figures.log",
+    localrule: True
     conda:
         needs.cpu_conda
-    localrule: True
     resources:
         mem_mb=1000,
         runtime=10,

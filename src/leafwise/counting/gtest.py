@@ -59,7 +59,9 @@ def _mean_term(across: int, down: int, total: int) -> float:
     variance = expected * (1 - across / total) * (total - down) / max(total - 1, 1)
     if expected > 10:
         skew = (1 - 2 * across / total) * (1 - 2 * down / total)
-        return variance / (2 * expected) * (1 - skew / (3 * expected) + variance / (2 * expected**2))
+        return (
+            variance / (2 * expected) * (1 - skew / (3 * expected) + variance / (2 * expected**2))
+        )
     count = max(across + down - total, 0)
     chance, norm, mean = 1.0, 0.0, 0.0  # chances are relative to the smallest count's
     while chance > 1e-7 * norm:

@@ -78,7 +78,9 @@ def extend_to_dag(
     while remaining.any():
         sinks = np.flatnonzero(remaining & ~arrows_of(left).any(axis=1)).tolist()
         if lateness:
-            sinks.sort(key=lambda sink: -lateness(sink, tuple(np.flatnonzero(left[:, sink]).tolist())))
+            sinks.sort(
+                key=lambda sink: -lateness(sink, tuple(np.flatnonzero(left[:, sink]).tolist()))
+            )
         perfect = next((sink for sink in sinks if not new_colliders(sink)), None)
         sink = min(sinks, key=new_colliders) if perfect is None else perfect
         dag[:, sink] = left[:, sink]

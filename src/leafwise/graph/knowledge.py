@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafwise.errors import InputError, unknown_name
-from leafwise.graph.dag import edges_of, is_acyclic, topological_order
+from leafwise.graph.dag import descendants, edges_of, is_acyclic, topological_order
 from leafwise.settings import Knowledge
 
 
@@ -65,7 +65,7 @@ def resolve(knowledge: Knowledge, names: Sequence[str], fates: Mapping[str, str]
         "unlinked": unlinked | unlinked.T,
         "tiers": earlier.T,
     }
-    forbidden = np.eye(len(names), dtype=bool) | required.T
+    forbidden = np.eye(len(names), dtype=bool)
     for section, banned in bans.items():
         for source, target in edges_of(required & banned):
             raise InputError(
@@ -75,7 +75,8 @@ def resolve(knowledge: Knowledge, names: Sequence[str], fates: Mapping[str, str]
         forbidden |= banned
     _refuse_cycle(required, names, "The required arrows form a cycle")
     _refuse_cycle(required | earlier, names, "The required arrows and the tiers form a cycle")
-    return Constraints(required, forbidden, earlier)
+    # What must come before a variable cannot be its effect, however long the chain.
+    return Constraints(required, forbidden | descendants(required | earlier).T, earlier)
 
 
 def _refuse_cycle(arrows: np.ndarray, names: Sequence[str], message: str) -> None:

@@ -178,7 +178,9 @@ class Config(Settings):
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         if not re.fullmatch(r"[\w./+-]+", self.results):
-            raise InputError(f"results: {self.results!r} may have only letters, digits and _ . / + -")
+            raise InputError(
+                f"results: {self.results!r} may have only letters, digits and _ . / + -"
+            )
         labels = [variant.label for variant in self.methods]
         for variant in self.methods:
             if labels.count(variant.label) > 1:

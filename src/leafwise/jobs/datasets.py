@@ -25,7 +25,6 @@ from leafwise.table.store import write_frame, write_table
 from leafwise.table.table import Table
 
 
-
 def download(address: str, path: str) -> None:
     try:
         with (
@@ -47,14 +46,18 @@ def make_table(instance: Instance) -> None:
         truth = read_truth(spec.truth, table.names) if spec.truth else None
         if spec.download == "sachs" and truth is None:
             network = known_network("sachs")
-            truth = network.dag_over(table.names) if set(network.names) == set(table.names) else None
+            truth = (
+                network.dag_over(table.names) if set(network.names) == set(table.names) else None
+            )
     else:
         network, table = sample(instance, spec)
         truth = network.dag_over(table.names)
     edges = [] if truth is None else [(table.names[a], table.names[b]) for a, b in edges_of(truth)]
     frame = pd.DataFrame(edges, columns=["source", "target"], dtype="str")
     write_frame(folder / "truth.parquet", frame, known=truth is not None)
-    write_text(folder / "shape.json", json.dumps({"rows": len(table.counts), "variables": table.variables}))
+    write_text(
+        folder / "shape.json", json.dumps({"rows": len(table.counts), "variables": table.variables})
+    )
     write_table(folder / "table.parquet", table)
 
 

@@ -71,6 +71,8 @@ def summarise_failures(plan: Plan) -> None:
     draw(plan)
     failed = metrics[metrics.status != "ok"]
     print(f"{len(metrics) - len(failed)} of {len(metrics)} fits finished; see {plan.metrics}.")
-    for (dataset, variant, status, reason), rows in failed.groupby(["dataset", "variant", "status", "reason"]):
+    for (dataset, variant, status, reason), rows in failed.groupby(
+        ["dataset", "variant", "status", "reason"]
+    ):
         print(f"  {variant} on {dataset} ({len(rows)}): {status}. {reason}")
     print("The same command tries again what did not finish.")

@@ -126,7 +126,10 @@ class Plan:
                     continue
                 order_key = fingerprint(ordering, seed, instance.knowledge)
                 folder = f"{instance.folder}/{label}-{fingerprint(order_key, method.name, method.settings)}"
-                order = ordering and f"{instance.folder}/order-{ordering.estimator}-{ordering.measure}-{order_key}"
+                order = (
+                    ordering
+                    and f"{instance.folder}/order-{ordering.estimator}-{ordering.measure}-{order_key}"
+                )
                 report = f"{self.results}/reports/{instance.dataset}/{label}"
                 real = isinstance(instance.spec, Observed)
                 yield Run(instance, variant, seed, folder, order, report if real else None)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from leafwise.jobs.config import Cluster
 from leafwise.jobs.plan import Instance, Plan, Run, shape_of
 from leafwise.learners import learner_named
 

@@ -55,7 +55,9 @@ class Workflow:
         if not isinstance(run.instance.spec, Simulated):
             self.checkpoints.ingest.get(instance=run.instance.folder)
         last = shape_of(run.instance)[1] - 1
-        return [f"{run.order_folder}/leaf-{step}.parquet" for step in (*range(block, last, block), last)]
+        return [
+            f"{run.order_folder}/leaf-{step}.parquet" for step in (*range(block, last, block), last)
+        ]
 
     def report_inputs(self, wildcards: Any) -> list[str]:
         run = self._run(wildcards)

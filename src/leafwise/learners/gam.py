@@ -88,7 +88,9 @@ def _fit(design: np.ndarray, outcome: np.ndarray, counts: np.ndarray) -> np.ndar
         logits = (coefficients.astype(np.float32) @ design.T).astype(np.float64)
         p, normaliser = _probabilities(logits)
         slopes = coefficients - origin
-        loss = (normaliser - (logits * outcome).sum(axis=0)) @ counts + _RIDGE / 2 * (slopes**2).sum()
+        loss = (normaliser - (logits * outcome).sum(axis=0)) @ counts + _RIDGE / 2 * (
+            slopes**2
+        ).sum()
         gradient = ((p - outcome) * counts).astype(np.float32) @ design + _RIDGE * slopes
         return float(loss), (levels.T @ gradient @ columns.T).ravel()
 
@@ -114,6 +116,4 @@ def _information(design: np.ndarray, coefficients: np.ndarray, counts: np.ndarra
     return information
 
 
-LEARNER = Learner(
-    GamSettings, learn, max_variables=300, max_total_levels=1500
-)
+LEARNER = Learner(GamSettings, learn, max_variables=300, max_total_levels=1500)

@@ -39,5 +39,6 @@ def orient(
         implied = apply_meek_rules(pattern)
         for source, target in edges_of(implied & ~implied.T & ~arrows):
             add(source, target)
-    dag = extend_to_dag(pattern)
+    place = np.argsort(problem.constraints.arrange(range(len(pattern)), arrows))
+    dag = extend_to_dag(pattern, lambda sink, _: place[sink])
     return Fit(dag, undirected=dag & pattern.T)

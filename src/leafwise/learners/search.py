@@ -44,6 +44,4 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
     return fit
 
 
-LEARNER = Learner(
-    SearchSettings, learn, MAX_COLUMNS, takes_design=True
-)
+LEARNER = Learner(SearchSettings, learn, MAX_COLUMNS, takes_design=True)

@@ -41,7 +41,9 @@ def assemble(
         "versions": versions(),
     }
     notes += outcome.notes
-    return Result(outcome.edges, outcome.order, table, notes, record, outcome.steps, absent, randomness)
+    return Result(
+        outcome.edges, outcome.order, table, notes, record, outcome.steps, absent, randomness
+    )
 
 
 def _doubts(randomness: pd.DataFrame, measure: str) -> list[str]:

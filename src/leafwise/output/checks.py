@@ -37,7 +37,9 @@ def check_independences(table: Table, dag: np.ndarray) -> Independences:
     @cache
     def natural(variable: int) -> Table:
         rows = np.flatnonzero(table.natural(variable))
-        return table if len(rows) == len(table.counts) else table.take_rows(rows, table.counts[rows])
+        return (
+            table if len(rows) == len(table.counts) else table.take_rows(rows, table.counts[rows])
+        )
 
     p = np.array([g_test(natural(y), x, y, parents[y]) for y, x in chosen])
     ranked = np.argsort(p, kind="stable")
@@ -46,7 +48,9 @@ def check_independences(table: Table, dag: np.ndarray) -> Independences:
     for place, value in zip(ranked, corrected[corrected < FAMILY_WISE_LEVEL], strict=False):
         y, x = chosen[place]
         rejected.append((names[x], names[y], [names[parent] for parent in parents[y]], value))
-    return Independences(len(pairs), len(chosen), pd.DataFrame(rejected, columns=["x", "y", "given", "p"]))
+    return Independences(
+        len(pairs), len(chosen), pd.DataFrame(rejected, columns=["x", "y", "given", "p"])
+    )
 
 
 def check_randomness(table: Table, pattern: np.ndarray) -> pd.DataFrame:
@@ -61,14 +65,20 @@ def check_randomness(table: Table, pattern: np.ndarray) -> pd.DataFrame:
         """Every measure's posterior mean and variance."""
         mass = contingency(table, child, parents).mass
         draws = np.random.default_rng(0).gamma(mass + 0.5, size=(16, *mass.shape))
-        values = [expected_randomness(draw.T / draw.sum(axis=1), mass.sum(axis=1)) for draw in draws]
+        values = [
+            expected_randomness(draw.T / draw.sum(axis=1), mass.sum(axis=1)) for draw in draws
+        ]
         return np.mean(values, axis=0), np.var(values, axis=0)
 
     rows = []
     for column, measure in enumerate(MEASURES):
         dag = extend_to_dag(pattern, lambda *family, k=column: randomness(*family)[0][k])  # type: ignore[misc]
-        mean, variance = np.array([randomness(*family) for family in enumerate(parents_of(dag))]).transpose(1, 0, 2)[..., column]
+        mean, variance = np.array(
+            [randomness(*family) for family in enumerate(parents_of(dag))]
+        ).transpose(1, 0, 2)[..., column]
         edges = edges_of(dag)
-        against = sum(mean[a] - mean[b] > 3.5 * (variance[a] + variance[b]) ** 0.5 for a, b in edges)
+        against = sum(
+            mean[a] - mean[b] > 3.5 * (variance[a] + variance[b]) ** 0.5 for a, b in edges
+        )
         rows.append((measure, len(edges), int(against), not against))
     return pd.DataFrame(rows, columns=["measure", "arrows", "against", "holds"])

@@ -33,7 +33,12 @@ def graph_svg(result: "Result") -> str:
     alone = sorted(set(range(len(names))) - set(linked.tolist()), key=names.__getitem__)
     corner = _shelve(alone, sizes, centres, corner)
     edges = [
-        {**edge, "kind": _kind(edge), "width": _width(edge), **paths[edge["source"], edge["target"]]}
+        {
+            **edge,
+            "kind": _kind(edge),
+            "width": _width(edge),
+            **paths[edge["source"], edge["target"]],
+        }
         for edge in result.edges.to_dict("records")
     ]
     boxes = np.hstack([centres, sizes]).round(1).tolist()
@@ -55,14 +60,20 @@ def _place(
     across = points[:, 1 - axis] = across * np.clip(0.6 * _PAGE[1 - axis] / across.max(), 1, 1.7)
     # A gap is wider where arrows must travel far sideways in it.
     sideways = np.zeros(len(depth))
-    np.maximum.at(sideways, layers.layer[layers.links[:, 1]], np.abs(np.diff(across[layers.links])[:, 0]))
+    np.maximum.at(
+        sideways, layers.layer[layers.links[:, 1]], np.abs(np.diff(across[layers.links])[:, 0])
+    )
     gaps = np.where(sideways > 0, np.clip(sideways / 5, 40, 130), 40) * (np.arange(len(depth)) > 0)
     points[:, axis] = ((depth + gaps).cumsum() - depth / 2)[layers.layer]
     ports = _ports(layers, across, sizes[:, 1 - axis])
     curves = {}
     for (source, target), route in layers.routes.items():
         along, half = points[route, axis], depth[layers.layer[route]] / 2
-        side = across[route] + [ports[route[0], route[1]], *[0] * (len(route) - 2), ports[route[-1], route[-2]]]
+        side = across[route] + [
+            ports[route[0], route[1]],
+            *[0] * (len(route) - 2),
+            ports[route[-1], route[-2]],
+        ]
         start, tip = along[0] + sizes[source, axis] / 2, along[-1] - sizes[target, axis] / 2
 
         # An arrow runs straight through its end layers, and bends only in the gaps between.
@@ -71,7 +82,9 @@ def _place(
     return points, curves, (points[:count] + sizes / 2).max(axis=0).clip(points.max(axis=0))
 
 
-def _curve(along: np.ndarray, side: np.ndarray, start: float, tip: float, axis: int) -> dict[str, str]:
+def _curve(
+    along: np.ndarray, side: np.ndarray, start: float, tip: float, axis: int
+) -> dict[str, str]:
     """A smooth path through the points that never overshoots one, and its arrowhead."""
 
     def at(forward: float, aside: float) -> str:
@@ -104,7 +117,9 @@ def _ports(layers: Layers, across: np.ndarray, room: np.ndarray) -> dict[tuple[i
     return ports
 
 
-def _shelve(alone: list[int], sizes: np.ndarray, centres: np.ndarray, corner: np.ndarray) -> np.ndarray:
+def _shelve(
+    alone: list[int], sizes: np.ndarray, centres: np.ndarray, corner: np.ndarray
+) -> np.ndarray:
     """Variables without edges go in rows under the graph. Returns the new far corner."""
     room, x, y = max(corner[0], 600.0), 0.0, corner[1] + 24 * (corner[1] > 0)
     for node in alone:

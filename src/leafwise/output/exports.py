@@ -36,14 +36,18 @@ def dagitty(result: "Result") -> str:
     """A `pdag` if any direction is open, so that no tool takes it for settled."""
     lines = [_quoted(name) for name in result.order]
     for edge in result.edges.itertuples():
-        lines.append(f"{_quoted(edge.source)} {'->' if edge.compelled else '--'} {_quoted(edge.target)}")
+        lines.append(
+            f"{_quoted(edge.source)} {'->' if edge.compelled else '--'} {_quoted(edge.target)}"
+        )
     return f"{'dag' if result.edges.compelled.all() else 'pdag'} {{\n" + "\n".join(lines) + "\n}\n"
 
 
 def graphml(result: "Result") -> str:
     attributes = result.edges.dtypes.drop(["source", "target"])
     kinds = {name: "boolean" if kind.kind == "b" else "double" for name, kind in attributes.items()}
-    return render("graph.graphml", order=result.order, edges=result.edges.to_dict("records"), kinds=kinds)
+    return render(
+        "graph.graphml", order=result.order, edges=result.edges.to_dict("records"), kinds=kinds
+    )
 
 
 def bif(result: "Result") -> tuple[str, pd.DataFrame]:
@@ -69,11 +73,15 @@ def bif(result: "Result") -> tuple[str, pd.DataFrame]:
         for v in order
         for state, label in zip(states[v], table.labels[v], strict=True)
     ]
-    return "\n".join(lines) + "\n", pd.DataFrame(names, columns=["id", "variable", "state", "label"])
+    return "\n".join(lines) + "\n", pd.DataFrame(
+        names, columns=["id", "variable", "state", "label"]
+    )
 
 
 def _identifier(prefix: str, number: int, text: str) -> str:
-    plain = re.sub(_BIF_KEYWORDS, lambda word: word.group().upper(), re.sub("[^A-Za-z0-9]+", "_", text))
+    plain = re.sub(
+        _BIF_KEYWORDS, lambda word: word.group().upper(), re.sub("[^A-Za-z0-9]+", "_", text)
+    )
     return f"{prefix}{number + 1}_{plain[:30].strip('_')}".rstrip("_")
 
 

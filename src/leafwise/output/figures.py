@@ -31,7 +31,9 @@ def draw_metrics(metrics: pd.DataFrame, folder: Path, with_published: bool = Fal
     finished = finished.assign(variant=finished.variant.str.replace(r"_seed-\d+", "", regex=True))
     shown = ["d_top", "paper_shd", "paper_f1"] if with_published else ["d_top", "shd", "f1"]
     for dataset, rows in finished.groupby("dataset", sort=False):
-        columns = [column for column in (*shown, "class_shd", "seconds") if rows[column].notna().any()]
+        columns = [
+            column for column in (*shown, "class_shd", "seconds") if rows[column].notna().any()
+        ]
         reported = published().query("dataset == @dataset") if with_published else None
         figure = _figure(str(dataset), rows, columns, reported)
         for ending in ("png", "pdf"):
@@ -52,7 +54,9 @@ def _figure(
     colours = {name: _COLOURS[k % len(_COLOURS)] for k, name in enumerate(rows.variant.unique())}
     for place, column in enumerate(columns, 1):
         _panel(figure.add_subplot(down, across, place), rows, column, colours, reported)
-    handles = [Line2D([], [], color=colour, marker="o", label=name) for name, colour in colours.items()]
+    handles = [
+        Line2D([], [], color=colour, marker="o", label=name) for name, colour in colours.items()
+    ]
     if reported is not None:
         handles.append(Line2D([], [], color="grey", marker="x", linestyle="", label="published"))
     corner = figure.add_subplot(down, across, len(columns) + 1)
@@ -70,7 +74,16 @@ def _panel(
         # With one size there is no trend to draw, so the methods stand side by side.
         across = summary.index.to_numpy(float) if len(sizes) > 1 else np.array([place])
         colour = colours[variant]
-        axes.errorbar(across, summary["mean"], summary["sem"], color=colour, marker="o", ms=3.5, lw=1.2, capsize=2)
+        axes.errorbar(
+            across,
+            summary["mean"],
+            summary["sem"],
+            color=colour,
+            marker="o",
+            ms=3.5,
+            lw=1.2,
+            capsize=2,
+        )
         if reported is not None and column in reported:
             theirs = reported[reported.method == own.method.iloc[0]]
             at = theirs.variables if len(sizes) > 1 else [place] * len(theirs)
@@ -95,7 +108,9 @@ def _table(rows: pd.DataFrame, column: str, reported: pd.DataFrame | None) -> st
         theirs = reported.set_index(["method", "variables"])[column].dropna().to_dict()
     lines = [["method", *(f"d={size}" for size in means.columns)], ["---"] * (means.shape[1] + 1)]
     for variant, values in means.iterrows():
-        cells = {size: "" if pd.isna(mean) else f"{mean:.{digits}f}" for size, mean in values.items()}
+        cells = {
+            size: "" if pd.isna(mean) else f"{mean:.{digits}f}" for size, mean in values.items()
+        }
         for size in cells:
             if (methods[variant], size) in theirs:
                 cells[size] += f" ({theirs[methods[variant], size]:.{digits}f})"

@@ -91,7 +91,13 @@ def load(folder: str | Path) -> Result:
             if name in about["frames"]
         }
         table = read_table(folder / "data/table.parquet")
-        return Result(order=about["order"], table=table, notes=about["notes"], record=about["record"], **frames)
+        return Result(
+            order=about["order"],
+            table=table,
+            notes=about["notes"],
+            record=about["record"],
+            **frames,
+        )
     except InputError:
         raise
     except (OSError, ValueError, KeyError) as error:

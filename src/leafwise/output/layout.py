@@ -25,10 +25,14 @@ def arrange(dag: np.ndarray) -> Layers:
         crossed = range(layer[source] + 1, layer[target])
         routes[source, target] = [source, *range(len(layer), len(layer) + len(crossed)), target]
         layer += crossed
-    links = np.array([link for route in routes.values() for link in zip(route, route[1:], strict=False)], int).reshape(-1, 2)
+    links = np.array(
+        [link for route in routes.values() for link in zip(route, route[1:], strict=False)], int
+    ).reshape(-1, 2)
     points = np.array(layer)
     members = [np.flatnonzero(points == depth) for depth in range(points.max() + 1)]
-    attempts = [_untangle(points, members, links, seed) for seed in range(1 + 3000 // (len(links) + 250))]
+    attempts = [
+        _untangle(points, members, links, seed) for seed in range(1 + 3000 // (len(links) + 250))
+    ]
     return Layers(points, min(attempts, key=lambda attempt: attempt[0])[1], links, routes)
 
 
@@ -40,7 +44,9 @@ def positions(layers: Layers, extent: np.ndarray) -> np.ndarray:
     pull = np.where((extent[both] == extent.min()).all(axis=1), 8.0, 1.0)
     weight = np.bincount(both[:, 0], pull, len(across)) + 0.3
     for _ in range(5 * _SWEEPS):
-        wanted = (np.bincount(both[:, 0], pull * across[both[:, 1]], len(across)) + 0.25 * across) / weight
+        wanted = (
+            np.bincount(both[:, 0], pull * across[both[:, 1]], len(across)) + 0.25 * across
+        ) / weight
         for members in layers.members:
             packed = extent[members].cumsum() - extent[members] / 2
             slack = wanted[members] - packed

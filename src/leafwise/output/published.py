@@ -57,4 +57,6 @@ def published() -> pd.DataFrame:
             numbers = list(map(float, values))
             d_top = numbers[2] if method.startswith("score+") else None
             rows.append((dataset, size, method, *numbers[:2], d_top))
-    return pd.DataFrame(rows, columns=["dataset", "variables", "method", "paper_shd", "paper_f1", "d_top"])
+    return pd.DataFrame(
+        rows, columns=["dataset", "variables", "method", "paper_shd", "paper_f1", "d_top"]
+    )

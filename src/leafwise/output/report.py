@@ -37,7 +37,10 @@ def _conditional(table: Table, child: int, parents: tuple[int, ...]) -> dict[str
     shown = np.sort(np.argsort(-totals, kind="stable")[:_ROWS_SHOWN])
     rows = [
         [
-            [table.labels[p][code] for p, code in zip(parents, counted.parents[:, row], strict=True)],
+            [
+                table.labels[p][code]
+                for p, code in zip(parents, counted.parents[:, row], strict=True)
+            ],
             (counted.mass[row] / totals[row]).round(3).tolist(),
             round(totals[row]),
         ]

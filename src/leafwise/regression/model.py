@@ -25,6 +25,30 @@ class Regression:
         self.logits = self.bias.expand_as(self.observed).clone()
         self.terms: dict[Inputs, Term] = {}
 
+    @property
+    def inputs(self) -> set[int]:
+        return {variable for inputs in self.terms for variable in inputs}
+
+    def cost(self) -> float:
+        """Minus the log posterior of the inputs, by Laplace's approximation."""
+        fit = (self.observed * self.logits.log_softmax(dim=0)).sum(dtype=torch.float64)
+        occam = sum(term.complexity for term in self.terms.values())
+        return occam + self.price * len(self.inputs) - float(fit)
+
+    def without(self, variable: int) -> "Regression":
+        """The same terms, less one input, fitted anew."""
+        smaller = Regression(self.table, self.child, self.device, self.price)
+        kept = {
+            inputs: term.weights for inputs, term in self.terms.items() if variable not in inputs
+        }
+        smaller.resume(self.bias, kept)
+        for inputs in self.terms:
+            rest = tuple(other for other in inputs if other != variable)
+            if rest and rest not in smaller.terms:
+                smaller.offer(rest)
+        smaller.refit(4)
+        return smaller
+
     def expected(self) -> torch.Tensor:
         return self.logits.softmax(dim=0) * self.counts
 

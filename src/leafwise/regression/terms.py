@@ -20,6 +20,7 @@ class Term:
     weights: torch.Tensor  # [level, configuration]
     uncertainty: torch.Tensor  # the weights' posterior variances
     evidence: float = 0.0  # the log Bayes factor for having the term
+    complexity: float = 0.0  # Occam's factor: what the term costs in log marginal likelihood
     spent: float = 0.0  # the share of its degrees of freedom that shrinkage leaves it
 
     def spread(self, values: torch.Tensor) -> torch.Tensor:
@@ -49,5 +50,6 @@ class Term:
         self.weights = self.weights + step
         occam = (free * stiffness.log()).sum() / 2
         self.evidence = float((pull.square() * self.uncertainty).sum() / 2 - occam)
+        self.complexity = float(occam + self.weights.square().sum() / (2 * variance))
         self.spent = float(1 - (free / stiffness).sum() / free.sum().clamp(min=1e-9))
         return self.spread(step)

@@ -12,7 +12,9 @@ class CausalBlock(nn.Module):
         super().__init__()
         self.heads = math.gcd(width, 4)
         self.project, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.mix = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+        self.mix = nn.Sequential(
+            nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+        )
 
     def forward(self, state: torch.Tensor) -> torch.Tensor:
         projected = self.project(functional.layer_norm(state, state.shape[-1:]))

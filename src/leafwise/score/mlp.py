@@ -80,7 +80,9 @@ def _train_network(
         "bias": regression.bias.cpu(),
         "inputs": list(terms),
         "sizes": [term.weights.shape[1] for term in terms.values()],
-        "weights": torch.cat([regression.bias[:, :0], *(t.weights for t in terms.values())], 1).cpu(),
+        "weights": torch.cat(
+            [regression.bias[:, :0], *(t.weights for t in terms.values())], 1
+        ).cpu(),
         "randomness": _randomness(regression, step.generator(variable)),
     }
 

@@ -78,6 +78,8 @@ class Network:
             trials[parents.index(variable)] = np.tile(np.arange(levels), rows)
             outcomes = self.mechanisms[child](trials).reshape(rows, levels, -1)
             factor = outcomes[np.arange(rows), :, codes[child]]
-            joint *= factor if intervened is None else np.where(intervened[child, :, None], 1, factor)
+            joint *= (
+                factor if intervened is None else np.where(intervened[child, :, None], 1, factor)
+            )
             joint /= joint.sum(axis=1, keepdims=True)
         return joint / joint.sum(axis=1, keepdims=True)

@@ -79,7 +79,13 @@ class Audit:
         for name in self.frame.columns:
             if name in self.roles or name in self.reading.drop:
                 draft = Draft(name, np.empty(0), np.empty(0), np.empty(0))
-                draft.note(*((self.roles[name], "as asked") if name in self.roles else ("left out", "as asked")))
+                draft.note(
+                    *(
+                        (self.roles[name], "as asked")
+                        if name in self.roles
+                        else ("left out", "as asked")
+                    )
+                )
             else:
                 draft = draft_column(name, self.frame[name], self.counts, self.reading)
                 override = self.reading.columns.get(name, Column())
@@ -90,7 +96,10 @@ class Audit:
                 else:
                     candidates.append(draft)
                 if _WEIGHT_NAME.search(name):
-                    draft.note("check", "if it holds sampling weights or frequencies, say so with `weights` or `counts`")
+                    draft.note(
+                        "check",
+                        "if it holds sampling weights or frequencies, say so with `weights` or `counts`",
+                    )
             self.drafts.append(draft)
         candidates = merge_dummies(candidates, self.counts, self._absorb)
         variables = [*merge_recodings(candidates, self.counts, self._absorb), *fixed]

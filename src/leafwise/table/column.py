@@ -72,7 +72,9 @@ def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Read
     draft = Draft(name, codes.copy(), text, np.full(len(text), np.nan))
     draft.regroup(level_of, labels)
     totals = draft.totals(counts)
-    marks = {"", *(BLANKS if override.blanks is None else override.blanks)} - {*(override.levels or ())}
+    marks = {"", *(BLANKS if override.blanks is None else override.blanks)} - {
+        *(override.levels or ())
+    }
     blank = np.array([label in marks for label in draft.labels], bool)
     found = sorted(repr(mark) for mark in draft.labels[blank & (totals > 0)] if mark)
     draft.keep_levels(~blank & (totals > 0))

@@ -31,15 +31,21 @@ def read_amounts(column: pd.Series, role: str, decimal: str | None) -> np.ndarra
     if not amounts.any():
         raise InputError(f"The {role} column {column.name!r} is all zeros, which leaves no rows.")
     if role == "counts" and amounts.sum() > MAX_INDIVIDUALS:
-        raise InputError(f"The counts sum to {amounts.sum():,.0f}; the limit is {MAX_INDIVIDUALS:,}.")
+        raise InputError(
+            f"The counts sum to {amounts.sum():,.0f}; the limit is {MAX_INDIVIDUALS:,}."
+        )
     return amounts
 
 
 def read_clusters(column: pd.Series) -> np.ndarray:
     codes, text = distinct_text(column)
-    cluster = np.append(np.where([label in BLANKS for label in text], -1, pd.factorize(text, sort=True)[0]), -1)[codes]
+    cluster = np.append(
+        np.where([label in BLANKS for label in text], -1, pd.factorize(text, sort=True)[0]), -1
+    )[codes]
     if (cluster < 0).any():
-        raise InputError(f"The cluster column {column.name!r} is blank in data row {cluster.argmin() + 1}.")
+        raise InputError(
+            f"The cluster column {column.name!r} is blank in data row {cluster.argmin() + 1}."
+        )
     return np.unique(cluster, return_inverse=True)[1]
 
 

@@ -55,9 +55,15 @@ def _is_footer(first_column: pd.Series, filled: np.ndarray, row: int) -> bool:
 
 def _is_header(first: list[str], below: list[tuple[np.ndarray, np.ndarray]]) -> bool:
     numbered = [name for name in first if name]
-    if len(numbered) > 2 and any(numbered == [str(k + start) for k in range(len(numbered))] for start in (0, 1)):
+    if len(numbered) > 2 and any(
+        numbered == [str(k + start) for k in range(len(numbered))] for start in (0, 1)
+    ):
         return True
-    votes = [_is_value(name, *column) for name, column in zip(first, below, strict=True) if name not in BLANKS]
+    votes = [
+        _is_value(name, *column)
+        for name, column in zip(first, below, strict=True)
+        if name not in BLANKS
+    ]
     if sum(votes) == len(votes):
         return False
     if 2 * sum(votes) < len(votes):

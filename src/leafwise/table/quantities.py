@@ -34,7 +34,9 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
     point = np.array([parse_number(label, decimal or ".") for label in labels], float)
     # One label that only a decimal point explains, such as 0.5, settles it for most columns.
     marked = (label for label in labels[np.isfinite(point)] if "." in label)
-    if decimal or (np.isfinite(point).all() and any(math.isnan(parse_number(x, ",")) for x in marked)):
+    if decimal or (
+        np.isfinite(point).all() and any(math.isnan(parse_number(x, ",")) for x in marked)
+    ):
         return point
     if not any("," in label or "." in label for label in labels):
         return point
@@ -42,7 +44,9 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
     fits = [int(np.isfinite(values).sum()) for values in (point, comma)]
     if fits[0] != fits[1]:
         return point if fits[0] > fits[1] else comma
-    if not np.array_equal(*(np.unique(values, return_inverse=True)[1] for values in (point, comma))):
+    if not np.array_equal(
+        *(np.unique(values, return_inverse=True)[1] for values in (point, comma))
+    ):
         example = labels[~np.isclose(point, comma, equal_nan=True)][0]
         raise InputError(
             f"In the column {name!r}, {example!r} could have a decimal mark or a thousands mark. "
@@ -54,7 +58,9 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
 def parse_number(label: str, mark: str) -> float:
     if not _NUMBERS[mark].fullmatch(label):
         negative = label.startswith("(") and label.endswith(")")  # as accountants write it
-        label = "-" * negative + _UNITS.sub("", label[1:-1] if negative else label).replace("−", "-")
+        label = "-" * negative + _UNITS.sub("", label[1:-1] if negative else label).replace(
+            "−", "-"
+        )
         if not _NUMBERS[mark].fullmatch(label):
             return math.nan
     elif mark == "." and label.replace(".", "").isdigit():
@@ -102,6 +108,8 @@ def quantile_bins(counts: np.ndarray, bins: int) -> np.ndarray:
         # No bin is made much smaller than a fifth of an even share.
         parts = max(min(round(spare * share), int(5 * bins * run.sum() / counts.sum())), 1)
         middle = (run.cumsum() - run / 2) / run.sum()
-        assigned[start:end] = first + np.unique((middle * parts).astype(int), return_inverse=True)[1]
+        assigned[start:end] = (
+            first + np.unique((middle * parts).astype(int), return_inverse=True)[1]
+        )
         first = assigned[end - 1] + 1
     return assigned

@@ -72,7 +72,9 @@ def _read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
         names = list(map(str, book.sheet_names))
         if sheet is not None and sheet not in names:
             raise unknown_name("sheet", sheet, names)
-        grids = book.parse([sheet] if sheet else names, header=None, dtype=object, na_filter=False)
+        grids = pd.read_excel(
+            book, [sheet] if sheet else names, header=None, dtype=object, na_filter=False
+        )
     tables = {name: grid for name, grid in grids.items() if min(grid.shape) > 1} or grids
     if len(tables) > 1:
         raise InputError(f"The sheets {', '.join(tables)} all hold tables. Name one with `sheet`.")

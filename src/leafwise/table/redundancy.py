@@ -17,7 +17,9 @@ Absorb = Callable[[Draft, Draft], None]
 
 
 def merge_dummies(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> list[Draft]:
-    flags = [d for d in drafts if [x.lower().removesuffix(".0") for x in d.labels[:3]] in _INDICATORS]
+    flags = [
+        d for d in drafts if [x.lower().removesuffix(".0") for x in d.labels[:3]] in _INDICATORS
+    ]
     if len(flags) < 2:
         return drafts
     rows = _sample(len(counts))

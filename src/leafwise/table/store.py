@@ -73,7 +73,10 @@ def table_digest(table: Table) -> str:
 
 
 def _write(path: str | Path, stored: pa.Table, about: dict[str, Any]) -> None:
-    metadata = {**(stored.schema.metadata or {}), "leafwise": json.dumps({"format": FORMAT, **about})}
+    metadata = {
+        **(stored.schema.metadata or {}),
+        "leafwise": json.dumps({"format": FORMAT, **about}),
+    }
     with atomically(path) as partial:
         pq.write_table(stored.replace_schema_metadata(metadata), partial, compression="zstd")
 

@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as pa_csv
 from bs4 import UnicodeDammit
 
 from leafwise.errors import InputError
@@ -36,26 +38,42 @@ def read_text(path: Path, reading: Reading) -> pd.DataFrame:
         raise _ragged(head[first - 1][0], len(above), width)
     start = head[first - 1][0] if first else 0
     body = re.split(r"\r\n|\r|\n", text, maxsplit=start)[-1] if start else text
-    try:
-        grid = pd.read_csv(
-            io.BytesIO(body.encode()),
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            dtype="category",
-            na_filter=False,
-            low_memory=width < 100,  # joining chunks costs a millisecond per column each
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        _check_widths(body, separator, width, start)
-        raise InputError(f"A quote is never closed; is the file truncated? ({error})") from None
-    if "" in grid[width - 1].cat.categories:  # which is also how pandas pads a short row
-        _check_widths(body, separator, width, start)
+    grid = _parse(body, separator, width, start)
     _check_ending(text, grid[width - 1])
     if from_r:
         header = pd.DataFrame([["", *above]])
         grid = pd.concat([header, grid.astype("str")], ignore_index=True).astype("category")
     return grid
+
+
+def _parse(body: str, separator: str, width: int, skipped: int) -> pd.DataFrame:
+    if body.count('"') % 2:  # the parser would let an open quote swallow the rest of the file
+        _check_records(body, separator, width, skipped)
+    tidy = body
+    if separator == " " and any(run in body for run in ("  ", "\t", " \r", " \n", "\n ")):
+        tidy = re.sub(r'(?m)("[^"]*")|^[ \t]+|[ \t]+(?=[ \t\r\n]|\Z)', r"\1", body).replace(
+            "\t", " "
+        )
+    elif separator != " " and f'{separator} "' in body[: 1 << 20]:
+        tidy = re.sub(rf'("[^"]*")|(?<={re.escape(separator)}) +(?=")', r"\1", body)
+    names, label = list(map(str, range(width))), pa.dictionary(pa.int32(), pa.string())
+    try:
+        parsed = pa_csv.read_csv(
+            pa.BufferReader(tidy.encode()),
+            pa_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            pa_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: (
+                    "error" if row.text.strip(f"{separator} \t\x1a") else "skip"
+                ),
+            ),
+            pa_csv.ConvertOptions(column_types=dict.fromkeys(names, label)),
+        )
+    except pa.ArrowInvalid:
+        _check_records(body, separator, width, skipped)
+        raise
+    return parsed.to_pandas(use_threads=False).set_axis(range(width), axis=1)
 
 
 def _decode(path: Path, encoding: str | None) -> str:
@@ -102,9 +120,17 @@ def _find_separator(text: str) -> str:
     return max(_SEPARATORS, key=regularity)
 
 
-def _check_widths(body: str, separator: str, width: int, skipped: int) -> None:
-    for line, fields in _records(body, separator):
-        if len(fields) != width:
+def _check_records(body: str, separator: str, width: int, skipped: int) -> None:
+    """The slow way through a faulty file, which can name the line."""
+    end = "\ue000"  # on a line of its own, unless a quote is open
+    previous = 0
+    for line, fields in _records(f"{body}\n{end}", separator):
+        if fields != [end] and end in fields[-1]:
+            raise InputError(
+                f"A quote after line {previous + skipped} is never closed: is it truncated?"
+            )
+        previous = line
+        if len(fields) != width and fields != [end]:
             raise _ragged(line + skipped, len(fields), width)
 
 

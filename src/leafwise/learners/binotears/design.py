@@ -25,7 +25,9 @@ class Design(NamedTuple):
 
 def with_subsets(terms: Iterable[Inputs]) -> list[Inputs]:
     """The terms and all their lower-order parts, the constant first."""
-    closed = {part for term in terms for k in range(len(term)) for part in combinations(term, k + 1)}
+    closed = {
+        part for term in terms for k in range(len(term)) for part in combinations(term, k + 1)
+    }
     return sorted(closed | {()}, key=lambda term: (len(term), term))
 
 

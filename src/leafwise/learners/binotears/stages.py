@@ -3,19 +3,22 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
+from leafwise.counting.evidence import log_bayes_factor
+from leafwise.counting.tables import contingency
 from leafwise.devices import resolve_device
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of, forward_pairs, from_parents, reaches
+from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
 from leafwise.learners.binotears import BinotearsSettings, program
 from leafwise.learners.binotears.design import Inputs, feature_count, make_design, with_subsets
 from leafwise.learners.interface import Fit, Problem
 from leafwise.progress import progress
 from leafwise.regression.model import Regression
 from leafwise.search.engine import EFFORTS, Search
+from leafwise.table.table import Table
 from leafwise.threads import thread_map
 
 _FULL_UP_TO = 1024  # cells of the joint table
@@ -51,12 +54,19 @@ class Stages:
             unsettled: list[str] = []
             dag = np.array(thread_map(prune, range(len(order)), self.problem.threads)).T
         if unsettled:
-            self.notes.append(f"Warning: BiNOTEARS did not converge for {', '.join(sorted(unsettled))}.")
+            self.notes.append(
+                f"Warning: BiNOTEARS did not converge for {', '.join(sorted(unsettled))}."
+            )
+        if self.problem.order:
+            dag &= ~_artefacts_of_the_order(self.table, dag)
         return Fit(dag | self.problem.constraints.required, notes=self.notes)
 
     def _find_order(self) -> list[int]:
         table, constraints = self.table, self.problem.constraints
-        nodes, small = range(table.variables), np.log(table.levels).sum() < math.log(_FULL_UP_TO + 1)
+        nodes, small = (
+            range(table.variables),
+            np.log(table.levels).sum() < math.log(_FULL_UP_TO + 1),
+        )
         full = self.settings.program == "full" or (self.settings.program == "auto" and small)
         self.notes.append(f"BiNOTEARS ran its {'full' if full else 'two-stage'} program.")
         candidates = [np.flatnonzero(self.problem.allowed[:, child]).tolist() for child in nodes]
@@ -64,7 +74,9 @@ class Stages:
             terms = [self._all_terms(parents) for parents in candidates]
         else:
             terms = thread_map(
-                lambda child: self._active_terms(child, candidates[child]), nodes, self.problem.threads
+                lambda child: self._active_terms(child, candidates[child]),
+                nodes,
+                self.problem.threads,
             )
         self._check_memory(sum(feature_count(table, own) for own in terms))
         designs = [make_design(table, child, terms[child], self.device) for child in nodes]
@@ -97,6 +109,11 @@ class Stages:
     def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
         regression = Regression(self.table, child, self.device, self.price)
         regression.grow(candidates, self.max_order, probes=6)
+        # Growth tries thousands of crosses, so each input must also earn its place on its own.
+        regression.refit(4)
+        for variable in sorted(regression.inputs):
+            if variable in regression.inputs:
+                regression = min(regression, regression.without(variable), key=Regression.cost)
         return with_subsets(regression.terms)
 
     def _all_terms(self, candidates: list[int]) -> list[Inputs]:
@@ -117,3 +134,18 @@ def _strongest_dag(w: np.ndarray, required: np.ndarray) -> np.ndarray:
     for source, target in sorted(edges_of(w > w.T), key=lambda edge: -w[edge]):
         dag[source, target] |= not reaches(dag, target, source)
     return dag
+
+
+def _artefacts_of_the_order(table: Table, dag: np.ndarray) -> np.ndarray:
+    """Edges whose ends depend on each other only given a third variable that is linked to both.
+
+    That is a common effect which the order put too early, and not a cause.
+    """
+    artefacts = np.zeros_like(dag)
+    for child, parents in enumerate(parents_of(dag)):
+        for parent, third in permutations(parents, 2):
+            if dag[parent, third] or dag[third, parent]:
+                rest = [other for other in parents if other != third]
+                evidence = log_bayes_factor(contingency(table, child, rest), rest.index(parent))
+                artefacts[parent, child] |= evidence < 2
+    return artefacts
