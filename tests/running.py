@@ -10,7 +10,7 @@ import yaml
 
 def start(folder, *arguments, **config):
     if config:
-        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+        (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     with (folder / "printed.txt").open("w") as printed:
         command = [sys.executable, "-m", "leafwise", "run", *arguments]
         return subprocess.Popen(

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import edges_of
+from leafwise.learners import learner_named
 from leafwise.method import Method
 from leafwise.pipeline import Outcome, Study
 from leafwise.progress import progress
 from leafwise.table.table import Table
-from leafwise.threads import thread_map
+from leafwise.threads import process_map
 
 WELL_SUPPORTED = 0.5
 
@@ -39,11 +40,14 @@ def replicate_edges(study: Study, method: Method, replicates: Sequence[int]) -> 
         again = replace(study, table=table, seed=int(rng.integers(1 << 31)), threads=1)
         fit = again.learn(method)[0]
         compelled, names = again.compelled(fit), table.names
-        advance()
         return [(replicate, names[a], names[b], compelled[a, b]) for a, b in edges_of(fit.dag)]
 
+    uses_torch = method.order == "score" or learner_named(method.learner).uses_gpu
+    rows = []
     with progress("Bootstrap", len(replicates)) as advance:
-        rows = [row for found in thread_map(learn, replicates, study.threads) for row in found]
+        for found in process_map(learn, replicates, study.threads, may_fork=not uses_torch):
+            rows += found
+            advance()
     return pd.DataFrame(rows, columns=["replicate", "source", "target", "compelled"])
 
 

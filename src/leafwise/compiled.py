@@ -22,17 +22,17 @@ def _cache_folder() -> Path:
 
 
 _CACHE = _cache_folder()
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "arcp"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL, so that plain threads run kernels side by side."""
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",
-        fastmath={"contract", "arcp"},
-        no_cfunc_wrapper=True,
-    )
+    compiled = numba.njit(function, **_OPTIONS)
     shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)  # type: ignore[attr-defined]
     try:
         compiled.enable_caching()

@@ -1,12 +1,15 @@
-"""Work shared between threads, with results in a fixed order."""
+"""Work shared between cores, with results in a fixed order."""
 
+import multiprocessing
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+_FORKED: list[Callable[[Any], Any]] = []  # in a forked process: the function that it runs
 
 
 def available_threads() -> int:
@@ -41,3 +44,24 @@ def thread_map(
     for other in others:
         other.result()
     return [answers[place] for place in range(len(items))]
+
+
+def process_map(
+    function: Callable[[Item], Answer], items: Sequence[Item], processes: int, may_fork: bool
+) -> Iterator[Answer]:
+    """For work that holds the GIL much of the time.
+
+    A fork needs no `__main__` guard and inherits the loaded kernels. Where forking is unsafe,
+    threads do the work.
+    """
+    if processes == 1 or not may_fork or sys.platform != "linux":
+        with ThreadPoolExecutor(processes) as threads:
+            yield from threads.map(function, items)
+        return
+    context = multiprocessing.get_context("fork")
+    with context.Pool(processes, _FORKED.append, (function,)) as pool:
+        yield from pool.imap(_call_forked, items)
+
+
+def _call_forked(item: Any) -> Any:
+    return _FORKED[0](item)

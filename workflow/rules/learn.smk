@@ -26,7 +26,6 @@ rule bootstrap:
         "{run}/logs/bootstrap-{first}-{last}.log",
     conda:
         needs.conda
-    threads: plan.config.threads
     resources:
         **needs.all(),
     run:

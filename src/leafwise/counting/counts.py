@@ -9,9 +9,11 @@ from numba.extending import intrinsic
 from leafwise.compiled import kernel
 
 
-@intrinsic
-def popcount(context: Any, word: Any) -> Any:
+def _popcount(context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+popcount: Any = intrinsic(_popcount)
 
 
 @kernel
@@ -52,7 +54,7 @@ def configurations(
     for variable in variables:
         size = refine(index, size, codes[variable], levels[variable], spare)
         index, spare = spare, index
-    return index, size
+    return index, int(size)
 
 
 @kernel

@@ -62,7 +62,8 @@ def fit(run: Run, threads: int) -> None:
 
 
 def bootstrap(run: Run, threads: int, first: int, last: int) -> None:
-    found = replicate_edges(_study(run, threads), run.variant.method, range(first, last))
+    """On one thread: in the workflow, the blocks of replicates run side by side."""
+    found = replicate_edges(_study(run, 1), run.variant.method, range(first, last))
     write_frame(f"{run.folder}/bootstrap-{first}-{last}.parquet", found)
 
 

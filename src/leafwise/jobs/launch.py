@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from leafwise.jobs.lock import hold_folder
@@ -36,7 +37,7 @@ def _with_packaged_names(arguments: Sequence[str], root: Path) -> list[str]:
         for word in arguments
         for part in (word.split("=", 1) if word.partition("=")[0] in options else [word])
     ]
-    for place, (option, value) in enumerate(zip(words, words[1:], strict=False)):
+    for place, (option, value) in enumerate(pairwise(words)):
         config = root / "workflow" / "configs" / f"{Path(value).stem}.yaml"
         if option == "--configfile" and not Path(value).is_file() and config.exists():
             words[place + 1] = str(config)

@@ -7,6 +7,7 @@ file or setting reruns just what depends on it, and can never be answered from s
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,8 @@ class Run:
         return self.instance.spec.bootstrap if isinstance(self.instance.spec, Observed) else 0
 
     def bootstrap_files(self) -> list[str]:
-        return [
-            f"{self.folder}/bootstrap-{first}-{min(first + _REPLICATES_PER_JOB, self.bootstrap)}.parquet"
-            for first in range(0, self.bootstrap, _REPLICATES_PER_JOB)
-        ]
+        cuts = [*range(0, self.bootstrap, _REPLICATES_PER_JOB), self.bootstrap]
+        return [f"{self.folder}/bootstrap-{first}-{last}.parquet" for first, last in pairwise(cuts)]
 
 
 class Plan:
@@ -125,11 +124,11 @@ class Plan:
                 if not variant.applies_to(instance.dataset, instance.variables):
                     continue
                 order_key = fingerprint(ordering, seed, instance.knowledge)
-                folder = f"{instance.folder}/{label}-{fingerprint(order_key, method.name, method.settings)}"
-                order = (
-                    ordering
-                    and f"{instance.folder}/order-{ordering.estimator}-{ordering.measure}-{order_key}"
-                )
+                key = fingerprint(order_key, method.name, method.settings)
+                folder, order = f"{instance.folder}/{label}-{key}", None
+                if ordering:
+                    kind = f"{ordering.estimator}-{ordering.measure}"
+                    order = f"{instance.folder}/order-{kind}-{order_key}"
                 report = f"{self.results}/reports/{instance.dataset}/{label}"
                 real = isinstance(instance.spec, Observed)
                 yield Run(instance, variant, seed, folder, order, report if real else None)

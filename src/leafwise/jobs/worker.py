@@ -26,7 +26,7 @@ def serve() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
-        pickle.dump(_do(*pickle.loads(requests.get()), answers), answers)
+        pickle.dump(_do(answers, *pickle.loads(requests.get())), answers)
 
 
 def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
@@ -39,7 +39,7 @@ def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
 
 
 def _do(
-    job: str, arguments: tuple[Any, ...], log: str, warm_up: str | None, answers: BinaryIO
+    answers: BinaryIO, job: str, arguments: tuple[Any, ...], log: str, warm_up: str | None
 ) -> str | None:
     """Answers once when the work starts. Returns the reason, if it fails."""
     from leafwise.errors import InputError

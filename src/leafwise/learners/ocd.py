@@ -30,12 +30,13 @@ def learn(problem: Problem, settings: OcdSettings) -> Fit:
 
     dag = required.copy()
     gain = np.full(dag.shape, -np.inf)  # [i, j]: from adding or deleting i -> j
+    optional = parents_of(allowed & ~required)
     changed = list(range(table.variables))
     with threadpool_limits(1, "blas"):
         while True:
             parents = parents_of(dag)
-            moves = [(i, j) for j in changed for i in np.flatnonzero((allowed & ~required)[:, j])]
-            families = [(j, tuple(sorted({*parents[j]} ^ {int(i)}))) for i, j in moves]
+            moves = [(i, j) for j in changed for i in optional[j]]
+            families = [(j, tuple(sorted({*parents[j]} ^ {i}))) for i, j in moves]
             scores = thread_map(lambda family: bic(*family), families, problem.threads)
             for (i, j), score in zip(moves, scores, strict=True):
                 gain[i, j] = score - bic(j, parents[j])

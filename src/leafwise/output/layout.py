@@ -1,5 +1,6 @@
 """A layered layout (Sugiyama's): causes first, with long arrows routed between the nodes."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,9 @@ def arrange(dag: np.ndarray) -> Layers:
         crossed = range(layer[source] + 1, layer[target])
         routes[source, target] = [source, *range(len(layer), len(layer) + len(crossed)), target]
         layer += crossed
-    links = np.array(
-        [link for route in routes.values() for link in zip(route, route[1:], strict=False)], int
-    ).reshape(-1, 2)
+    links = np.array([link for route in routes.values() for link in pairwise(route)], int).reshape(
+        -1, 2
+    )
     points = np.array(layer)
     members = [np.flatnonzero(points == depth) for depth in range(points.max() + 1)]
     attempts = [

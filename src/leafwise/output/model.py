@@ -96,8 +96,7 @@ def _answer(
 ) -> np.ndarray:
     cut = dag.copy()
     cut[:, set_to] = False  # with no parents, seeing a value and setting it are the same
-    needed = descendants(cut)[:, [asked, *evidence]].any(axis=1)
-    needed[[asked, *evidence]] = True
+    needed = (descendants(cut) | np.eye(len(cut), dtype=bool))[:, [asked, *evidence]].any(axis=1)
     network = to_pgmpy(table, cut, np.flatnonzero(needed).tolist())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # pgmpy warns about its own imports

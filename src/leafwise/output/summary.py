@@ -33,15 +33,14 @@ def findings(result: "Result") -> list[str]:
 def caveats(result: "Result") -> list[str]:
     """How far to trust it. Runs the independence tests."""
     checked, sentences = result.independences, []
+    tested = f"{count(checked.tested, 'tested independence')} that the graph implies"
     if len(checked.rejected):
         sentences.append(
-            f"The data reject {len(checked.rejected):,} of {count(checked.tested, 'tested independence')} "
-            "that the graph implies, so it is incomplete: an edge or a common cause is missing, and the directions near it may be wrong."
+            f"The data reject {len(checked.rejected):,} of {tested}, so it is incomplete: an edge "
+            "or a common cause is missing, and the directions near it may be wrong."
         )
     elif checked.tested:
-        sentences.append(
-            f"The data reject none of {count(checked.tested, 'tested independence')} that the graph implies."
-        )
+        sentences.append(f"The data reject none of {tested}.")
     if len(result.edges) and "support" not in result.edges:
         sentences.append("No bootstrap was run, so how stable each edge is has not been measured.")
     sentences.append("Arrows mean causes only if no unmeasured variable drives two measured ones.")
@@ -58,7 +57,6 @@ def brief(result: "Result") -> list[str]:
     if len(changes) > 12:
         lines.append(f"... and {len(changes) - 12} more decisions in the audit.")
     if blank := sum(entry.action == "blanks" for entry in audit):
-        lines.append(
-            f"{count(blank, 'column')} with blanks (missing: {result.record['reading']['missing']})."
-        )
+        handling = result.record["reading"]["missing"]
+        lines.append(f"{count(blank, 'column')} with blanks (missing: {handling}).")
     return [*lines, " ".join(findings(result)), *result.notes]

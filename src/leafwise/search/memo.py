@@ -71,7 +71,7 @@ def _unscored(memo: Memo, base: int, extras: int) -> int:
 def _best_within(memo: Memo, good: np.ndarray, fresh: int, allowed: int) -> int:
     """The best entry inside `allowed`, among the `good` ones (best first) and the fresh ones."""
     masks, scores = memo.masks, memo.scores
-    best = np.int64(0)
+    best = 0
     for entry in good:
         if not masks[entry] & ~allowed:
             best = entry

@@ -51,7 +51,7 @@ class ParityScreen:
         """A fair bit independent of the parents: is the child in its distribution's upper half?"""
         codes = self.sample.codes
         levels, column = self.sample.levels[child.variable], codes[child.variable, self.rows]
-        sampled = np.ascontiguousarray(codes[np.ix_(list(parents), self.rows)])
+        sampled = np.ascontiguousarray(codes[list(parents)][:, self.rows])
         sizes = self.sample.levels[list(parents)]
         index, size = configurations(sampled, sizes, np.arange(len(parents)))
         table = np.bincount(index * levels + column, minlength=size * levels).reshape(size, levels)

@@ -98,7 +98,7 @@ class Audit:
                 if _WEIGHT_NAME.search(name):
                     draft.note(
                         "check",
-                        "if it holds sampling weights or frequencies, say so with `weights` or `counts`",
+                        "if these are weights or frequencies, use `weights` or `counts`",
                     )
             self.drafts.append(draft)
         candidates = merge_dummies(candidates, self.counts, self._absorb)
@@ -114,7 +114,9 @@ class Audit:
             self.drafts.insert(self.drafts.index(column), variable)
 
     def _usable_rows(self, variables: list[Draft]) -> np.ndarray:
-        blanks = np.sum([variable.codes < 0 for variable in variables], axis=0, dtype=np.int32)
+        blanks = np.zeros(len(self.counts), np.int32)
+        for variable in variables:
+            blanks += variable.codes < 0
         rows = blanks == 0 if self.reading.missing == "drop" else blanks < len(variables)
         if not rows.any():
             raise InputError("Every row has a blank, so `missing: drop` leaves no rows.")

@@ -116,7 +116,9 @@ def _read_quantities(draft: Draft, reading: Reading) -> list[str]:
 def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:
     """Numbers come first, in order, then words. A level takes its commonest spelling."""
     labels, numeric = draft.labels, np.flatnonzero(np.isfinite(draft.values))
-    numeric = numeric[np.lexsort((list(map(len, labels[numeric])), draft.values[numeric]))]
+    numeric = numeric[
+        np.lexsort((np.fromiter(map(len, labels[numeric]), int), draft.values[numeric]))
+    ]
     # Past 2⁵³ different integers are one float, so long codes are never folded.
     values = draft.values[numeric]
     new = np.append(True, (values[1:] != values[:-1]) | (abs(values[1:]) > 2**53))[: len(values)]

@@ -1,7 +1,6 @@
 """Finds the header in a grid of strings, and drops the rows that are not data."""
 
 import math
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision
     filled = np.array([(text != "")[codes] for codes, text in columns])
     if not filled.any():
         raise InputError("The table has no rows.")
-    columns = list(compress(columns, filled.any(axis=1)))
+    columns = [column for column, cells in zip(columns, filled, strict=True) if cells.any()]
     grid, filled = grid.loc[:, filled.any(axis=1)], filled[filled.any(axis=1)]
     cells = filled.sum(axis=0)
     rows = np.flatnonzero(cells)

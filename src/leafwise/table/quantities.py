@@ -44,9 +44,8 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
     fits = [int(np.isfinite(values).sum()) for values in (point, comma)]
     if fits[0] != fits[1]:
         return point if fits[0] > fits[1] else comma
-    if not np.array_equal(
-        *(np.unique(values, return_inverse=True)[1] for values in (point, comma))
-    ):
+    ranks = [np.unique(values, return_inverse=True)[1] for values in (point, comma)]
+    if not np.array_equal(ranks[0], ranks[1]):
         example = labels[~np.isclose(point, comma, equal_nan=True)][0]
         raise InputError(
             f"In the column {name!r}, {example!r} could have a decimal mark or a thousands mark. "
@@ -77,13 +76,13 @@ def parse_dates(labels: np.ndarray, name: str, day_first: bool | None, needed: b
         matches, leading_day = np.array([bool(pattern.fullmatch(label)) for label in labels]), False
         if pattern is _NUMERIC_DATE:
             fields = np.array([pattern.findall(label)[0] for label in labels[matches]], int)
-            over_twelve = (fields > 12).any(axis=0).tolist()
+            over_twelve = [bool(field.max() > 12) for field in fields.T]
             if day_first is None and over_twelve[0] == over_twelve[1]:
                 if not needed:
                     continue
                 raise InputError(
-                    f"In the column {name!r}, the date {labels[matches][0]!r} could have the day or "
-                    "the month first. Say which with `day_first` (--day-first or --month-first)."
+                    f"In the column {name!r}, the date {labels[matches][0]!r} could have the day "
+                    "or the month first. Say which: `day_first`, --day-first or --month-first."
                 )
             leading_day = over_twelve[0] if day_first is None else day_first
         parsed = pd.to_datetime(labels[matches], "coerce", leading_day, utc=True, format="mixed")

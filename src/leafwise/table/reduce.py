@@ -43,15 +43,14 @@ def reduce_levels(draft: Draft, counts: np.ndarray, override: Column) -> None:
     if override.bins is not None and not numbers:
         raise InputError(f"The column {draft.name!r} has `bins`, but no numbers or dates.")
     if not override.keep and override.levels is None:
-        sparse = numbers > max(7, rows / 10)
-        if override.bins is not None or numbers > FEW_VALUES or sparse:
-            if 2 * numbers >= len(draft.labels) or override.bins is not None:
-                _bin(draft, counts, override.bins or 3 + (rows >= 500) + (rows >= 5000))
+        many = numbers > min(FEW_VALUES, max(7, rows / 10)) and 2 * numbers >= len(draft.labels)
+        if many or override.bins is not None:
+            _bin(draft, counts, override.bins or 3 + (rows >= 500) + (rows >= 5000))
         if len(draft.labels) > FEW_VALUES and override.bins is None:
             _pool(draft, counts)
     if len(draft.labels) > MAX_LEVELS:
         raise InputError(
-            f"The column {draft.name!r} has {len(draft.labels):,} levels; the limit is {MAX_LEVELS}."
+            f"Column {draft.name!r} has {len(draft.labels):,} levels; the limit is {MAX_LEVELS}."
         )
 
 

@@ -26,8 +26,12 @@ def merge_dummies(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> li
     sample = np.array([flag.codes[rows] == 1 for flag in flags], np.float32)
     exclusive, merged = sample @ sample.T == 0, list(drafts)
     free = np.ones(len(flags), bool)
-    for first in np.argsort(-sample.sum(axis=1), kind="stable"):
-        others = [k for k in np.flatnonzero(exclusive[first] & free) if k != first and free[first]]
+    for first in np.argsort(-sample.sum(axis=1), kind="stable").tolist():
+        others = [
+            k
+            for k in np.flatnonzero(exclusive[first] & free).tolist()
+            if k != first and free[first]
+        ]
         kin = [k for k in others if _stem([flags[first].name, flags[k].name])]
         nearest = sorted(others, key=lambda k: -sample[k].sum())
         for candidates, must_cover in ((kin, True), (nearest, True), (kin, False)):
@@ -83,7 +87,8 @@ def _from_dummies(members: list[Draft], taken: set[str]) -> Draft:
 
 def _stem(names: list[str]) -> str:
     """The shared beginning, up to its last separator."""
-    match = re.match(r".*[^\W_].*[_.:= -]|.*[^\W_][_.:= -]", os.path.commonprefix(names))
+    shared = os.path.commonprefix(names)  # noqa: RUF071 (they are not paths)
+    match = re.match(r".*[^\W_].*[_.:= -]", shared)
     return match.group() if match else ""
 
 
@@ -99,7 +104,7 @@ def merge_recodings(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> 
     clashes = same @ (known - same).T
     levels = np.array([len(draft.labels) for draft in drafts])
     suspects = np.triu((clashes + clashes.T == 0) & (levels[:, None] == levels), 1)
-    absorbed = set()
+    absorbed: set[int] = set()
     for one, other in np.argwhere(suspects).tolist():
         kept, copy = drafts[one], drafts[other]
         if not {one, other} & absorbed and _take_over(kept, copy, counts):

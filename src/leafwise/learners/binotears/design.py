@@ -45,7 +45,7 @@ def make_design(table: Table, child: int, terms: list[Inputs], device: torch.dev
     cells = table.codes[child].astype(np.int64) * len(example) + configuration
     shares = np.bincount(cells, table.counts, levels * len(example)) / table.rows
     basis = {v: _contrasts(_marginal(table, v))[table.codes[v, example]].T for v in inputs}
-    blocks = {(): np.ones((1, len(example)), np.float32)}
+    blocks: dict[Inputs, np.ndarray] = {(): np.ones((1, len(example)), np.float32)}
     for term in terms[1:]:
         blocks[term] = (blocks[term[:-1]][:, None] * basis[term[-1]]).reshape(-1, len(example))
     involved = np.zeros((table.variables, len(terms)))

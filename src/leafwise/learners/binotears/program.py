@@ -19,7 +19,7 @@ def negative_log_likelihood(h: torch.Tensor, design: Design) -> torch.Tensor:
 
 
 def adjacency(h: Sequence[torch.Tensor], designs: Sequence[Design]) -> torch.Tensor:
-    """[W(H)]ᵢⱼ = Σ_{S∋i} ‖h^{S,j}‖². No design has a term with j in it, so there is no self-loop."""
+    """[W(H)]ᵢⱼ = Σ_{S∋i} ‖h^{S,j}‖². No term of j's design has j in it: no self-loops."""
     pairs = zip(h, designs, strict=True)
     return torch.stack([design.membership @ hj.square().sum(dim=0) for hj, design in pairs], dim=1)
 

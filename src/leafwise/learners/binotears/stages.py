@@ -124,8 +124,8 @@ class Stages:
     def _check_memory(self, features: int) -> None:
         if features * len(self.table.counts) > _MOST_ENTRIES:
             raise InputError(
-                f"BiNOTEARS would need {features:,} features on {len(self.table.counts):,} distinct "
-                "rows. Lower its `max_order`, or use `score+binotears` or `search`."
+                f"BiNOTEARS would need {features:,} features on {len(self.table.counts):,} "
+                "distinct rows. Lower its `max_order`, or use `score+binotears` or `search`."
             )
 
 
