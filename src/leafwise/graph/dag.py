@@ -14,11 +14,14 @@ def from_parents(parents: Sequence[Iterable[int]]) -> np.ndarray:
 
 
 def parents_of(dag: np.ndarray) -> list[tuple[int, ...]]:
-    return [tuple(np.flatnonzero(column).tolist()) for column in dag.T]
+    parents: list[list[int]] = [[] for _ in range(len(dag))]
+    for source, target in edges_of(dag):
+        parents[target].append(source)
+    return list(map(tuple, parents))
 
 
 def edges_of(dag: np.ndarray) -> list[tuple[int, int]]:
-    return [(source, target) for source, target in np.argwhere(dag).tolist()]
+    return [divmod(cell, len(dag)) for cell in np.flatnonzero(dag).tolist()]
 
 
 def topological_order(dag: np.ndarray, preferred: Sequence[int] | None = None) -> list[int]:

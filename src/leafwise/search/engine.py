@@ -26,7 +26,7 @@ class Effort(NamedTuple):
     patience: int  # rounds without a gain that end a phase
     sweeps: int  # of one annealing chain
     beam_width: int  # for the least explained variable
-    seconds: float  # for interactions; modelled, so that the clock never changes a result
+    seconds: float  # for interactions, per 200 variables; modelled, so no clock changes a result
 
 
 EFFORTS = {
@@ -132,10 +132,11 @@ class Search:
     def _find_interactions(self, effort: Effort) -> bool:
         """Look for families that no single step leads to. Returns whether any was pooled."""
         possible = ~descendants(self.dag)
-        widths = beam_widths(self.pools, self.graph.scores, effort.beam_width, effort.seconds)
+        seconds = effort.seconds * max(len(self.pools) / 200, 1)
+        widths = beam_widths(self.pools, self.graph.scores, effort.beam_width, seconds)
         screen = ParityScreen(self.sample, self.table.counts, self.rng)
         # The variables with the widest beams are the likeliest parities too.
-        parities = effort.seconds * _PARITIES_PER_SECOND * (widths + 1) / (widths + 1).sum()
+        parities = seconds * _PARITIES_PER_SECOND * (widths + 1) / (widths + 1).sum()
         pooled = sum(int(pool.memo.size[0]) for pool in self.pools)
 
         def find(pool: Pool) -> None:
