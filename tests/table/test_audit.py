@@ -80,6 +80,7 @@ def test_dummies_of_every_column_and_dummies_without_a_prefix():
         (["Yes", "yes", "YES ", "No", "no", " NO"], 2),
         (["3", "3.0", 3, "4", "04"], 2),
         (["Y", "y", "N", "n"], 2),
+        (["weekly", "Weekly.", "ｗｅｅｋｌｙ", "never"], 2),
         (["Strongly agree", "strongly  Agree", "Disagree"], 2),
         (["2026-01-31", "31/01/2026", "31 Jan 2026", "2026-02-01"], 2),
     ],

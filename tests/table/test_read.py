@@ -47,6 +47,9 @@ WAYS = {
     "padded.csv": lambda path: path.write_text(
         "Our survey,,,,\n,,,,\n" + TEXT + ",,,,\nSource: us,,,,\n"
     ),
+    "questions.csv": lambda path: path.write_text(
+        TEXT.replace("\n", "\nTall?,Why?,,How?,Who?\n", 1)
+    ),
     "trailing.csv": lambda path: path.write_text(TEXT.replace("\n", ",\n")),
     "hint.csv": lambda path: path.write_text("sep=;\n" + FRAME.to_csv(sep=";", index=False)),
     "joined.csv": lambda path: path.write_text(

@@ -105,11 +105,6 @@ class Variant(Settings):
     seed: Seed | None = None
     timeout: PositiveFloat | None = None
     datasets: list[str] | None = None  # only on these
-    max_variables: PositiveInt | None = None  # skip larger simulations
-
-    def applies_to(self, dataset: str, variables: int | None) -> bool:
-        small_enough = not (self.max_variables and variables and variables > self.max_variables)
-        return small_enough and (self.datasets is None or dataset in self.datasets)
 
     @classmethod
     def from_entry(cls, entry: Any, defaults: Mapping[str, Any]) -> "Variant":

@@ -121,7 +121,7 @@ class Plan:
             seed = self.config.seed if variant.seed is None else variant.seed
             ordering = method.ordering if method.order == "score" else None
             for instance in self.instances.values():
-                if not variant.applies_to(instance.dataset, instance.variables):
+                if variant.datasets is not None and instance.dataset not in variant.datasets:
                     continue
                 order_key = fingerprint(ordering, seed, instance.knowledge)
                 key = fingerprint(order_key, method.name, method.settings)

@@ -35,6 +35,11 @@ def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision
         if repeats := int(repeated[rows[1:]].sum()):
             audit.append(Decision("", "rows left out", f"{repeats} repeat the header"))
         rows = rows[~repeated[rows]]
+        while len(rows) > 20 and _describes_columns(columns, rows[:5000]):
+            audit.append(
+                Decision("", "rows left out", "one under the header describes the columns")
+            )
+            rows = rows[1:]
     else:
         names = [f"V{place + 1}" for place in range(len(names))]
         audit.append(Decision("", "no header", "the first row is data; columns are V1, V2, ..."))
@@ -42,6 +47,19 @@ def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision
         audit.append(Decision("", "rows left out", f"the footer {grid.iloc[rows[-1], 0]!r}"))
         rows = rows[:-1]
     return grid.iloc[rows].set_axis(names, axis=1)
+
+
+def _describes_columns(columns: list[tuple[np.ndarray, np.ndarray]], rows: np.ndarray) -> bool:
+    """A row of units or question texts: words that occur nowhere else in their columns."""
+    telling = 0
+    for codes, text in columns:
+        own, others = codes[rows[0]], np.unique(codes[rows[1:]])
+        if text[own] in BLANKS:
+            continue
+        if own in others or math.isfinite(_rough_number(text[own])):
+            return False
+        telling += len(others) < len(rows) / 4 or math.isfinite(_rough_number(text[others[-1]]))
+    return telling > 1
 
 
 def _is_footer(first_column: pd.Series, filled: np.ndarray, row: int) -> bool:

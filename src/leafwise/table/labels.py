@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -18,7 +19,8 @@ def spelling_groups(labels: Sequence[str]) -> tuple[list[list[int]], list[list[i
     """The labels grouped into levels, and the groups that differ only in case but stay apart."""
     alike = defaultdict(list)
     for place, label in enumerate(labels):
-        alike[" ".join(label.casefold().split())].append(place)
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        alike[plain.removesuffix(".") or plain].append(place)
     answers = any(alike.keys() >= pair for pair in _LETTER_ANSWERS) and len(alike) <= 3
     levels, apart = [], []
     for word, places in alike.items():

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,7 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
 
 def parse_number(label: str, mark: str) -> float:
     if not _NUMBERS[mark].fullmatch(label):
+        label = unicodedata.normalize("NFKC", label)
         negative = label.startswith("(") and label.endswith(")")  # as accountants write it
         label = "-" * negative + _UNITS.sub("", label[1:-1] if negative else label).replace(
             "−", "-"

@@ -69,6 +69,8 @@ def _bin(draft: Draft, counts: np.ndarray, bins: int | list[float]) -> None:
     level_of[numeric] = assigned
     kind = "dates" if draft.is_date else "numbers"
     draft.note("binned", f"{len(written):,} {kind} into {' | '.join(labels)}")
+    if words := ", ".join(map(repr, draft.labels[~numeric][:8])):
+        draft.note("check", f"{words} among the {kind} stay as levels, unless listed in `blanks`")
     draft.regroup(level_of, [*labels, *draft.labels[~numeric]])
 
 

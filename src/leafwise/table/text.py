@@ -86,10 +86,15 @@ def _decode(path: Path, encoding: str | None) -> str:
         file.seek(0)
         raw = file.read()
     given = [encoding] if encoding else []
-    text = UnicodeDammit(raw, given, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text or len(re.findall("[\x01-\x08\x0e-\x19]", text[:4096])) > 8:
+    decoded = UnicodeDammit(raw, given, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if (
+        decoded.contains_replacement_characters
+        or "\0" in text
+        or len(re.findall("[\x01-\x08\x0e-\x19]", text[:4096])) > 8
+    ):
         raise InputError(
-            "This is a binary file, not a table in text. Give it the ending of its format "
+            "This is a binary file, or text in an unusual encoding. Give it the ending of its format "
             "(.gz, .xlsx, .parquet, .dta), or name its `encoding`."
         )
     return text
