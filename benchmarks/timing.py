@@ -106,9 +106,8 @@ def papers(folder):
     timed("ocd, 60", leafwise.discover, frame, "ocd")
     frame, training = table(20, 10_000), {"preset": "paper", "epochs": 1}
     steps = leafwise.discover(frame, "score+pc", estimator="diffusion", training=training).steps
-    print(
-        f"the paper's preset, 20, from one epoch a step: {300 * steps.seconds[steps.leaf].sum():.0f} s"
-    )
+    seconds = 300 * steps.seconds[steps.leaf].sum()
+    print(f"the paper's preset, 20, from one epoch a step: {seconds:.0f} s")
 
 
 def doors(folder):

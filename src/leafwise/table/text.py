@@ -23,8 +23,6 @@ _SEPARATORS = "\t;|, "  # where two fit, the earlier is the likelier to be no pa
 
 def read_text(path: Path, reading: Reading) -> pd.DataFrame:
     text = _decode(path, reading.encoding)
-    if not text or text.isspace():
-        raise InputError("The file is empty: it has no rows.")
     separator = reading.separator or _find_separator(text[: 1 << 20])
     head = list(islice(_records(text[: 1 << 22], separator), 200))
     width = Counter(len(fields) for _, fields in head[:-1] or head).most_common(1)[0][0]
@@ -85,6 +83,8 @@ def _decode(path: Path, encoding: str | None) -> str:
             check_size(lines - 1, 1)
         file.seek(0)
         raw = file.read()
+    if not raw.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+        raise InputError("The file is empty: it has no rows.")
     given = [encoding] if encoding else []
     decoded = UnicodeDammit(raw, given, user_encodings=["utf-8", "cp1252"])
     text = decoded.unicode_markup or ""
@@ -94,8 +94,8 @@ def _decode(path: Path, encoding: str | None) -> str:
         or len(re.findall("[\x01-\x08\x0e-\x19]", text[:4096])) > 8
     ):
         raise InputError(
-            "This is a binary file, or text in an unusual encoding. Give it the ending of its format "
-            "(.gz, .xlsx, .parquet, .dta), or name its `encoding`."
+            "This is a binary file, or text in an unusual encoding. Give it the ending of its "
+            "format (.gz, .xlsx, .parquet, .dta), or name its `encoding`."
         )
     return text
 
