@@ -56,6 +56,10 @@ def discover(
     numbers = _Numbers.parse({"seed": seed, "threads": threads, "bootstrap": bootstrap})
     ordering = {"measure": measure, "estimator": estimator, "training": training or {}}
     chosen = Method.build(method, settings, device=device, **ordering)
+    if device == "cuda":
+        from leafwise.devices import resolve_device
+
+        resolve_device(device)
     roles = {"interventions": interventions, "weights": weights, "counts": counts}
     options, known = Reading.parse({**roles, **reading}), Knowledge.load(knowledge)
     table = load_table(data, options)

@@ -74,10 +74,6 @@ class Study:
                 )
         if method.order == "true" and self.truth is None:
             raise InputError(f"The method {method.name} needs a dataset whose true graph is known.")
-        if method.device == "cuda":
-            from leafwise.devices import resolve_device
-
-            resolve_device(method.device)
 
     def chain(self, method: Method, folder: Path | None, completed: Table | None = None) -> Chain:
         self.check(method)

@@ -28,6 +28,8 @@ def test_it_equals_the_function_and_reruns_only_what_changed(tmp_path):
         "mine": {"path": path.name, "truth": "true.csv", "knowledge": knowledge, "bootstrap": 22}
     }
     methods = ["search", "score+gam"]
+    (tmp_path / "results/figures").mkdir(parents=True)
+    (tmp_path / "results/figures/my own.txt").touch()
     run(tmp_path, "--cores", "2", datasets=datasets, methods=methods, seed=5)
     for method in methods:
         direct = leafwise.discover(path, method, seed=5, knowledge=knowledge, bootstrap=22)
@@ -46,7 +48,7 @@ def test_it_equals_the_function_and_reruns_only_what_changed(tmp_path):
         4,
         4,
     ]
-    assert not (tmp_path / "oops").exists()
+    assert not (tmp_path / "oops").exists() and (tmp_path / "results/figures/my own.txt").exists()
 
     before = written_at(tmp_path, "*.parquet")
     assert "Nothing to be done" in run(tmp_path)

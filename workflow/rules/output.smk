@@ -41,7 +41,9 @@ rule plot:
     input:
         rules.metrics.output,
     output:
-        report(directory(f"{plan.results}/figures"), patterns=["{name}.png"], category="Figures"),
+        report(plan.figures("png"), category="Figures"),
+        plan.figures("pdf"),
+        plan.figures("md"),
     log:
         f"{plan.results}/logs/plot.log",
     localrule: True

@@ -80,7 +80,11 @@ class Plan:
         """The fits are listed so that one which failed is tried again, though the metrics exist."""
         fits = [run.edges for run in self.runs.values()]
         reports = [f"{folder}/result.json" for folder in self.reports]
-        return [*fits, *reports, self.stamp, f"{self.results}/figures"]
+        return [*fits, *reports, self.stamp, *self.figures("png")]
+
+    def figures(self, ending: str) -> list[str]:
+        datasets = dict.fromkeys(run.instance.dataset for run in self.runs.values())
+        return [f"{self.results}/figures/{dataset}.{ending}" for dataset in datasets]
 
     def subject(self, wildcards: Any) -> Instance | Run | None:
         """What a job is about. Each rule has one wildcard that is a folder's path."""

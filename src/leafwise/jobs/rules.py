@@ -27,6 +27,7 @@ class Workflow:
             raise SystemExit(2) from None
         self.resources = Resources(self.plan, workflow.non_local_exec or workflow.remote_exec)
         self.checkpoints = checkpoints
+        self.only_redrawing = False
 
     def start(self) -> None:
         hold_folder(Path.cwd())
@@ -70,6 +71,7 @@ class Workflow:
     def do(self, job: str, wildcards: Any, threads: int, log: Any, conda_env: str | None) -> None:
         where: dict[str, Any] = {"log": log, "conda_env": conda_env}
         subject = self.plan.subject(wildcards)
+        self.only_redrawing |= job == "metrics.redraw"
         if job == "datasets.download":
             dispatch(job, SACHS_ADDRESS, self.plan.sachs_file, **where)
         elif not isinstance(subject, Run):
@@ -87,7 +89,8 @@ class Workflow:
     def summarise_failures(self) -> None:
         from leafwise.jobs.metrics import summarise_failures
 
-        summarise_failures(self.plan)
+        if not self.only_redrawing:  # which must leave the stored metrics alone
+            summarise_failures(self.plan)
 
     def _run(self, wildcards: Any) -> Run:
         run = self.plan.subject(wildcards)
