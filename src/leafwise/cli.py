@@ -49,6 +49,7 @@ def discover(
     bootstrap: Annotated[int, _option("Replicates, for each edge's support.")] = 0,
     cluster: Annotated[Text, _option("The column whose groups the bootstrap draws whole.")] = None,
     missing: Annotated[str, _option("impute, drop or level.")] = "impute",
+    blanks: Annotated[Many, _option("A further mark for missing, as -99. Repeatable.")] = None,
     drop: Annotated[Many, _option("A column to leave out. Repeatable.")] = None,
     keep: Annotated[Many, _option("A column to take exactly as it is. Repeatable.")] = None,
     column: Annotated[Many, _option("Overrides the audit, as 'age={bins: [30, 60]}'.")] = None,
@@ -79,6 +80,7 @@ def discover(
             device=device, checkpoints=output, cluster=cluster, missing=missing, drop=drop or [],
             columns=columns, header=header, decimal=decimal, day_first=day_first, sheet=sheet,
             separator="\t" if separator == r"\t" else separator, encoding=encoding,
+            blanks=blanks or [],
         )  # fmt: skip
     left_out = result.save(output, report)
     _say([*brief(result), *left_out, *(caveats(result) if report else ())])
@@ -126,6 +128,8 @@ def _pairs(entries: Many, names: Iterable[str] = ()) -> dict[str, str]:
             raise InputError(f"Expected NAME=VALUE, not {entry!r}.")
         known = [name for name in names if entry.startswith(f"{name}=")]
         name = max(known, key=len, default=entry.partition("=")[0])
+        if name in pairs:
+            raise InputError(f"{name!r} is given twice.")
         pairs[name] = entry[len(name) + 1 :]
     return pairs
 

@@ -73,7 +73,8 @@ class Column(Settings):
     keep: bool = False  # every label is a level: no folding, binning, pooling, merging or dropping
     levels: list[str] | None = None  # all its labels, in order; implies keep
     bins: Annotated[int, Field(ge=2, le=100)] | list[float] | None = None  # how many, or the cuts
-    blanks: list[str] | None = None  # replaces the marks that mean missing
+    blanks: list[str] = []  # further marks that mean missing
+    not_blank: list[str] = []  # usual marks that are answers here; "" is the empty cell
 
 
 class Reading(Settings):
@@ -84,6 +85,7 @@ class Reading(Settings):
     counts: str | None = None
     cluster: str | None = None
     missing: Literal["impute", "drop", "level"] = "impute"
+    blanks: list[str] = []  # further marks that mean missing, in every column
     drop: list[str] = []
     columns: dict[str, Column] = {}
     header: bool | None = None  # recognised, unless given

@@ -50,3 +50,22 @@ def test_alarm_survives_a_tenth_of_its_cells_blank():
         return shd(cpdag(result.dag), cpdag(network.dag_over(result.table.names)))
 
     assert errors(blanked(frame, 0.1)) <= errors(frame) + 5
+
+
+def split_questionnaire(complete, seed):
+    frame, row = survey(3000, seed), np.arange(3000)
+    return frame.assign(
+        c=frame.c.where((row % 2 == 0) | (row < complete)),
+        d=frame.d.where((row % 2 == 1) | (row < complete)),
+    )
+
+
+@pytest.mark.parametrize("complete", [200, 600])
+@pytest.mark.parametrize("seed", range(4))
+def test_linked_columns_that_are_seldom_observed_together(complete, seed):
+    assert skeleton(leafwise.discover(split_questionnaire(complete, seed))) == SURVEY_EDGES
+
+
+def test_columns_that_are_never_observed_together_get_a_warning():
+    with pytest.warns(UserWarning, match="'c' and 'd' are seldom or never"):
+        leafwise.discover(split_questionnaire(0, 0))

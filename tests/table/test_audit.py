@@ -68,6 +68,30 @@ def test_dummies_are_one_variable(options):
     assert skeleton(result) == SURVEY_EDGES and "combined" in set(result.audit.action)
 
 
+@pytest.mark.parametrize("prefix", ["region", ""])
+def test_dummies_as_r_names_them(prefix):
+    frame = survey(ROWS)
+    region = frame.d.replace({"low": "North", "high": "South"}).mask(
+        frame.d == "mid", RNG.choice(["East", "West"], ROWS)
+    )
+    dummies = pd.get_dummies(region, prefix=prefix, prefix_sep="", drop_first=True)
+    assert load_table(frame.drop(columns="d").join(dummies), Reading()).variables == 5
+
+
+def test_a_tailored_column_absorbs_its_recoding():
+    frame = survey(ROWS)
+    frame.insert(0, "code", pd.factorize(frame.d)[0])
+    result = leafwise.discover(frame, columns={"d": {"levels": ["low", "mid", "high"]}})
+    assert skeleton(result) == SURVEY_EDGES
+
+
+def test_an_index_that_repeats_is_a_measurement():
+    assert (
+        "deprivation_index"
+        in load_table(survey(ROWS).assign(deprivation_index=np.arange(ROWS) % 30), Reading()).names
+    )
+
+
 def test_dummies_of_every_column_and_dummies_without_a_prefix():
     assert skeleton(leafwise.discover(pd.get_dummies(survey(ROWS)))) == SURVEY_EDGES
     bare = pd.get_dummies(survey(ROWS), columns=["d"], prefix="", prefix_sep="")
@@ -111,6 +135,11 @@ def test_genotypes_stay_apart_whatever_else_occurs(values):
 def test_marks_of_missing_and_the_answer_none():
     labels, codes, _ = read(["None", "Some", "", "NA", "N/A", "NaN", "?", None, np.nan, " "])
     assert labels == ("None", "Some") and (codes == MISSING).mean() == 0.8
+    assert read(["1", "2", "-", "--", "#DIV/0!", ".a", "Missing"])[0] == ("1", "2")
+    assert read(["+", "-", "NA"])[0] == ("+", "-")
+    assert read(["x", ""])[0] == ("(empty)", "x")
+    assert "-99 means missing" in read([1, 2, 3, -99])[2]["check"]
+    assert read([1, 2, 3, -99.0], blanks=["-99"])[0] == ("1", "2", "3")
 
 
 MEASURED = np.round(RNG.normal(20, 30, ROWS), 2)
@@ -124,12 +153,14 @@ DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(((MEASURED + 200) * 100).rou
         [f"{x:.2f}".replace(".", ",") for x in MEASURED],
         [f"${100 * x + 20_000:,.0f}.00" for x in MEASURED],
         list(DAYS),
+        list(DAYS - DAYS.min()),
+        [f"{x} kg" for x in MEASURED],
         *(
             DAYS.strftime(style)
             for style in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y")
         ),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_numbers_and_dates_are_binned_in_order(values):
     labels, codes, decisions = read(values)
@@ -184,7 +215,10 @@ def test_each_decision_can_be_overridden():
     assert len(labels(range(40), keep=True)) == 40
     assert labels(["Yes", "yes"], keep=True) == ("Yes", "yes")
     assert labels(range(40), bins=[9, 29]) == ("0 to 9", "10 to 29", "30 to 39")
-    assert labels(["NA", "EU", "-9"], blanks=["-9"]) == ("EU", "NA")
+    assert labels(
+        ["NA", "EU", "-9.0", "?", "Refused"], blanks=[-9, "refused"], not_blank=["NA"]
+    ) == ("EU", "NA")
+    assert labels([1, None], not_blank=[""]) == ("1", "(empty)")
     assert labels(["low", "high"], levels=["low", "high"]) == ("low", "high")
     with pytest.raises(leafwise.InputError, match="limit is 250"):
         labels(range(300), keep=True)

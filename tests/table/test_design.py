@@ -6,7 +6,9 @@ from networks import SURVEY_EDGES, arrows, noise, skeleton, survey
 import leafwise
 from leafwise.learners import LEARNERS
 
-pytestmark = pytest.mark.filterwarnings("ignore:the Discrete SCORE order")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:the Discrete SCORE order", "ignore:the weights leave"
+)
 
 
 def experiment():
@@ -84,3 +86,15 @@ def test_a_method_that_cannot_use_them_refuses(method, role):
 def test_a_bad_amount_names_its_row(role, value):
     with pytest.raises(leafwise.InputError, match="in data row 3"):
         leafwise.discover(survey(100).assign(w=[1, 1, value, *[1] * 97]), **{role: "w"})
+
+
+def test_weights_that_leave_almost_no_sample_get_a_warning():
+    with pytest.warns(UserWarning, match="effective sample of 1 of 500"):
+        leafwise.discover(survey(500).assign(w=[99_999, *[1] * 499]), weights="w")
+
+
+def test_margins_in_a_table_of_counts_are_refused():
+    frame = survey()
+    counted = pd.crosstab(frame.c, frame.d, margins=True).stack().rename("n").reset_index()
+    with pytest.raises(leafwise.InputError, match="are totals"):
+        leafwise.discover(counted, counts="n")

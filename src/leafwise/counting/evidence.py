@@ -69,8 +69,11 @@ def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarra
         # Few rows have a large family complete. Then the other parents may be imputed, if the
         # observed pair is dependent without them too.
         pair = log_bayes_factor(contingency(table, child, [parent]), 0)
-        both = table.observed([child, parent])
-        return min(pair, log_bayes_factor(contingency(completed, child, parents, both), place))
+        wider = contingency(completed, child, parents, table.observed([child, parent]))
+        lenient = min(pair, log_bayes_factor(wider, place))
+        # But not if the complete rows were enough to show the edge, and they speak against it.
+        due = lenient * counted.mass.sum() / max(wider.mass.sum(), 1)
+        return strict if strict < min(due - 5, 0) else lenient
 
     for child, family in enumerate(parents_of(dag)):
         parents = list(family)

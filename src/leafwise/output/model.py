@@ -13,6 +13,7 @@ from leafwise.errors import InputError, unknown_name
 from leafwise.graph.dag import descendants, is_acyclic, parents_of
 from leafwise.graph.equivalence import arrows_of, extend_to_dag, orientations
 from leafwise.search.fitted import fit_mechanism
+from leafwise.table.column import as_text
 from leafwise.table.table import Table
 
 MAX_TABLE_CELLS = 2_000_000
@@ -108,6 +109,7 @@ def _answer(
 
 
 def _variable(table: Table, name: str) -> int:
+    name = str(name)
     if name not in table.names:
         raise unknown_name("variable", name, sorted(table.names))
     return table.names.index(name)
@@ -117,7 +119,9 @@ def _labelled(table: Table, values: Mapping[str, Any]) -> dict[int, str]:
     labelled = {}
     for name, value in values.items():
         variable = _variable(table, name)
-        labelled[variable] = str(value)
-        if str(value) not in table.labels[variable]:
-            raise unknown_name(f"level of {name!r}:", value, table.labels[variable])
+        labels = table.labels[variable]
+        spellings = [label for label in labels if label.removesuffix(".0") == as_text(value)]
+        if str(value) not in labels and not spellings:
+            raise unknown_name(f"level of {name!r}:", value, labels)
+        labelled[variable] = str(value) if str(value) in labels else spellings[0]
     return labelled

@@ -41,6 +41,8 @@ def caveats(result: "Result") -> list[str]:
         )
     elif checked.tested:
         sentences.append(f"The data reject none of {tested}.")
+    elif checked.implied:
+        sentences.append("Its independences were not tested, as the test cannot use weights.")
     if len(result.edges) and "support" not in result.edges:
         sentences.append("No bootstrap was run, so how stable each edge is has not been measured.")
     sentences.append("Arrows mean causes only if no unmeasured variable drives two measured ones.")

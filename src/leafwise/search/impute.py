@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.counting.evidence import confirm
-from leafwise.graph.dag import parents_of
+from leafwise.graph.dag import edges_of, parents_of
 from leafwise.graph.knowledge import Constraints
 from leafwise.search.engine import EFFORTS, Search
 from leafwise.search.fitted import fit_network
+from leafwise.search.forest import pairwise_forest
 from leafwise.simulate.network import draw
 from leafwise.table.limits import check_size
 from leafwise.table.table import MISSING, Table
@@ -30,35 +31,38 @@ def impute(table: Table, constraints: Constraints, seed: int, threads: int) -> I
     check_size(int(copies.sum()), table.variables, "The table, with its incomplete rows expanded,")
     rows = np.repeat(np.arange(len(copies)), copies)
     observed = table.take_rows(rows, (table.counts // copies)[rows])
-    blanks = [np.flatnonzero(column == MISSING) for column in observed.codes]
     completed = replace(observed, codes=observed.codes.copy())
+    _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng)
+    _settle(completed, observed, observed, pairwise_forest(observed), rng)
     dag = constraints.required
-    _redraw(completed, observed, np.zeros_like(dag), blanks, rng, sweeps=1)
-    # EM converges at the rate of the missing information, so more blanks take more rounds.
-    share = float((observed.codes == MISSING).mean())
-    for step in range(3 + int(8 * share)):
+    for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
         search = Search(completed, constraints, "adaptive", rng, threads, start=dag)
         search.improve(EFFORTS["fast"]._replace(rounds=1 if step else 2))
         dag = confirm(observed, completed, search.dag, constraints.required)
-        # The first fills are noise, so the first tables come from the observed cells alone.
-        _redraw(completed, completed if step else observed, dag, blanks, rng, sweeps=2)
+        _settle(completed, completed, observed, dag, rng)
     return Imputation(observed, replace(completed), dag)
 
 
-def _redraw(
-    completed: Table,
-    fitted_on: Table,
-    dag: np.ndarray,
-    blanks: list[np.ndarray],
-    rng: np.random.Generator,
-    sweeps: int,
+def _settle(
+    completed: Table, start: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
 ) -> None:
-    """Gibbs sweeps over the blank cells, in place."""
+    """EM on the tables of one graph, from those that `start` gives.
+
+    It converges slowly where an edge's ends are seldom observed together, so it then runs longer.
+    """
+    together = min((observed.observed(edge).mean() for edge in edges_of(dag)), default=1.0)
+    for sweep in range(min(max(round(1.5 / (together + 1e-3)), 2), 20)):
+        _redraw(completed, completed if sweep else start, observed, dag, rng)
+
+
+def _redraw(
+    completed: Table, fitted_on: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
+) -> None:
+    """One Gibbs sweep over the blank cells, in place."""
     network, children = fit_network(fitted_on, dag), parents_of(dag.T)
-    for _ in range(sweeps):
-        for variable, rows in enumerate(blanks):
-            if len(rows):
-                codes = completed.codes.take(rows, axis=1)
-                was_set = None if completed.intervened is None else completed.intervened[:, rows]
-                chances = network.conditional(variable, codes, children[variable], was_set)
-                completed.codes[variable, rows] = draw(chances, rng)
+    for variable, column in enumerate(observed.codes):
+        if len(rows := np.flatnonzero(column == MISSING)):
+            codes = completed.codes.take(rows, axis=1)
+            was_set = None if completed.intervened is None else completed.intervened[:, rows]
+            chances = network.conditional(variable, codes, children[variable], was_set)
+            completed.codes[variable, rows] = draw(chances, rng)

@@ -1,6 +1,7 @@
 """From a user's table to variables, with every decision on record."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from leafwise.errors import InputError, unknown_name
 from leafwise.settings import Column, Reading
 from leafwise.table.column import Draft, draft_column
-from leafwise.table.design import read_amounts, read_clusters, read_interventions
+from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
+from leafwise.table.doubts import doubts_about
 from leafwise.table.read import read_columns
 from leafwise.table.reduce import reason_to_leave_out, reduce_levels
 from leafwise.table.redundancy import merge_dummies, merge_recodings
@@ -21,7 +23,8 @@ _WEIGHT_NAME = re.compile(r"(?i)wgt|(sampl|survey|person).*weight|^(freq|frequen
 
 def load_table(source: pd.DataFrame | str | Path, reading: Reading) -> Table:
     """The canonical table of a file or DataFrame."""
-    return Audit(*read_columns(source, reading), reading).table().canonical()
+    table = Audit(*read_columns(source, reading), reading).table().canonical()
+    return replace(table, audit=(*table.audit, *doubts_about(table)))
 
 
 class Audit:
@@ -61,6 +64,8 @@ class Audit:
                 variable.note("used", f"{len(variable.labels)} levels: {shown}")
         variables = [variable for variable in variables if len(variable.labels) > 1]
         self._need_two(variables)
+        if self.reading.counts:
+            refuse_totals(variables, self.counts[rows])
         cluster = self.reading.cluster
         return Table(
             names=tuple(variable.name for variable in variables),
@@ -75,7 +80,7 @@ class Audit:
         )
 
     def _variables(self) -> list[Draft]:
-        candidates, fixed = [], []
+        candidates, tailored, fixed = [], [], []
         for name in self.frame.columns:
             if name in self.roles or name in self.reading.drop:
                 draft = Draft(name, np.empty(0), np.empty(0), np.empty(0))
@@ -89,8 +94,10 @@ class Audit:
             else:
                 draft = draft_column(name, self.frame[name], self.counts, self.reading)
                 override = self.reading.columns.get(name, Column())
-                if override.keep or override.levels or override.bins:
+                if override.keep:
                     fixed.append(draft)
+                elif override.levels or override.bins:
+                    tailored.append(draft)
                 elif reason := reason_to_leave_out(draft, self.counts):
                     draft.note("left out", reason)
                 else:
@@ -101,7 +108,8 @@ class Audit:
                         "if these are weights or frequencies, use `weights` or `counts`",
                     )
             self.drafts.append(draft)
-        candidates = merge_dummies(candidates, self.counts, self._absorb)
+        # A column that the user has tailored comes first, so that it is the one that stays.
+        candidates = tailored + merge_dummies(candidates, self.counts, self._absorb)
         variables = [*merge_recodings(candidates, self.counts, self._absorb), *fixed]
         self._need_two(variables)
         for variable in variables:

@@ -1,20 +1,22 @@
 """One column on its way to a variable: its distinct values, and the decisions made about it."""
 
-import re
+import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
 from leafwise.settings import Column, Reading
-from leafwise.table.labels import BLANKS, natural_key, spelling_groups
-from leafwise.table.quantities import parse_dates, parse_numbers
+from leafwise.table.labels import TICKS, find_blanks, natural_key, spelling_groups
+from leafwise.table.quantities import parse_dates, parse_number, parse_numbers
 from leafwise.table.table import Decision
 
 FEW_VALUES = 20  # more numbers or dates than this are binned
+_MISSING_CODES = (-9999, -999, -99, -98, -9, -8, 98, 99, 999, 9999)
 
 
 @dataclass(eq=False)
@@ -56,10 +58,12 @@ def distinct_text(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
             codes, values = pd.factorize(column)
         except (TypeError, NotImplementedError):  # lists and the like
             codes, values = pd.factorize(column.astype("str"))
-    return codes, np.array([_text(value) for value in values.tolist()], object)
+    return codes, np.array([as_text(value) for value in values.tolist()], object)
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
+    if isinstance(value, timedelta):
+        return f"{as_text(value.total_seconds())} s"
     text = str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\u200b\ufeff")
 
@@ -71,22 +75,47 @@ def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Read
     level_of, labels = pd.factorize(text)
     draft = Draft(name, codes.copy(), text, np.full(len(text), np.nan))
     draft.regroup(level_of, labels)
-    totals = draft.totals(counts)
-    marks = {"", *(BLANKS if override.blanks is None else override.blanks)} - {
-        *(override.levels or ())
-    }
-    blank = np.array([label in marks for label in draft.labels], bool)
-    found = sorted(repr(mark) for mark in draft.labels[blank & (totals > 0)] if mark)
-    draft.keep_levels(~blank & (totals > 0))
+    draft.keep_levels(draft.totals(counts) > 0)
+    found = _mark_blanks(draft, override, reading.blanks)
     if override.levels is not None:
         _use_levels(draft, override.levels)
-    elif not (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
-        found += _read_quantities(draft, reading)
+    elif override.bins or not getattr(column.dtype, "ordered", False):
+        _read_quantities(draft, reading)
         _fold_and_sort(draft, draft.totals(counts), fold=not override.keep)
     if blanks := int(counts[draft.codes < 0].sum()):
         marked = f", marked {', '.join(found)}" if found else ""
         draft.note("blanks", f"{blanks:,} of {counts.sum():,} cells{marked}")
     return draft
+
+
+def _mark_blanks(draft: Draft, override: Column, everywhere: list[str]) -> list[str]:
+    """Returns the marks that were found."""
+    answers = {*override.not_blank, *(override.levels or ())}
+    blank = find_blanks(draft.labels)
+    if marks := [*override.blanks, *everywhere]:
+        keys = [_mark_key(label) for label in draft.labels]
+        blank |= pd.Index(keys).isin(map(_mark_key, marks))
+        for mark in (mark for mark in override.blanks if _mark_key(mark) not in keys):
+            draft.note("check", f"no cell has the mark {mark!r} that `blanks` lists")
+    blank[blank] = [label not in answers or not label for label in draft.labels[blank]]
+    found, empty = sorted(repr(mark) for mark in draft.labels[blank] if mark), draft.codes < 0
+    for level in np.flatnonzero(draft.labels == ""):
+        empty |= draft.codes == level
+    draft.keep_levels(~blank)
+    ticked = len(draft.labels) == 1 and draft.labels[0] in TICKS
+    if ("" in answers or ticked) and empty.any():
+        draft.codes[empty] = len(draft.labels)
+        draft.labels, draft.values = (
+            np.append(draft.labels, "(empty)"),
+            np.append(draft.values, np.nan),
+        )
+        draft.note("level", "an empty cell is an answer here, as in a tick box")
+    return found
+
+
+def _mark_key(label: str) -> str:
+    number = parse_number(label.replace(",", "."), ".")
+    return label.casefold() if math.isnan(number) else repr(number)
 
 
 def _use_levels(draft: Draft, levels: list[str]) -> None:
@@ -96,21 +125,20 @@ def _use_levels(draft: Draft, levels: list[str]) -> None:
     draft.regroup(level_of, list(dict.fromkeys(levels)))
 
 
-def _read_quantities(draft: Draft, reading: Reading) -> list[str]:
-    """Returns the further marks that mean blank in a column of numbers or dates."""
+def _read_quantities(draft: Draft, reading: Reading) -> None:
     draft.values = parse_numbers(draft.labels, draft.name, reading.decimal)
     if 2 * np.isnan(draft.values).sum() > len(draft.values):
         many = len(draft.labels) > FEW_VALUES
         dates = parse_dates(draft.labels, draft.name, reading.day_first, many)
         if 2 * np.isfinite(dates).sum() > len(dates):
             draft.values, draft.is_date = dates, True
-    if np.isfinite(draft.values).sum() <= FEW_VALUES:
-        return []
-    dash = ~np.isfinite(draft.values)
-    dash[dash] = [bool(re.fullmatch("[-–—]+|#.*[!?]", label)) for label in draft.labels[dash]]
-    marks = [repr(mark) for mark in draft.labels[dash]]
-    draft.keep_levels(~dash)
-    return marks
+    numbers = draft.values[np.isfinite(draft.values)]
+    suspect = np.isin(numbers, _MISSING_CODES)
+    if 0 < suspect.sum() < len(numbers) - 1:
+        low, high = numbers[~suspect].min(), numbers[~suspect].max()
+        for code in np.unique(numbers[suspect]):
+            if code < 0 <= low or code > 3 * high > 0:
+                draft.note("check", f"if {code:g} means missing, list it in `blanks`")
 
 
 def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError, unknown_name
-from leafwise.table.column import distinct_text
+from leafwise.table.column import Draft, distinct_text
 from leafwise.table.labels import BLANKS
 from leafwise.table.limits import MAX_INDIVIDUALS
 from leafwise.table.quantities import parse_numbers
@@ -46,7 +46,20 @@ def read_clusters(column: pd.Series) -> np.ndarray:
         raise InputError(
             f"The cluster column {column.name!r} is blank in data row {cluster.argmin() + 1}."
         )
-    return np.unique(cluster, return_inverse=True)[1]
+    groups, cluster = np.unique(cluster, return_inverse=True)
+    if len(groups) < 5:
+        raise InputError(f"The cluster column {column.name!r} needs 5 groups or more to resample.")
+    return cluster
+
+
+def refuse_totals(variables: Sequence[Draft], counts: np.ndarray) -> None:
+    """A margin in a table of counts would count everyone twice."""
+    for variable in variables:
+        for label, total in zip(variable.labels, variable.totals(counts), strict=True):
+            if label.lower() in ("total", "all", "sum") and 2 * total == counts.sum():
+                raise InputError(
+                    f"The rows where {variable.name!r} is {label!r} are totals. Remove them."
+                )
 
 
 def read_interventions(column: pd.Series, names: Sequence[str]) -> dict[str, np.ndarray]:

@@ -6,13 +6,30 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 BLANKS = (
     *("", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "#N/A", "<NA>"),
     *("NaN", "nan", "Nan", "NAN", "NaT", "NULL", "null"),
 )
+# Also blank: spreadsheet errors, Stata's .a to .z, the word itself, and dashes.
+_OTHER_BLANKS = re.compile(r"#[A-Z/0]+[!?]|\.[a-z]|(?i:\(?missing\)?)|[-–—]+")
+TICKS = ("x", "X", "✓", "✔", "checked", "Checked")
 # Short labels whose case carries no meaning. Any other may be an allele or a symbol.
 _SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up", "us", "uk", "hi", "lo"}
 _LETTER_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"j", "n"})
+
+
+def find_blanks(labels: np.ndarray) -> np.ndarray:
+    usual, signs = set(BLANKS), len(labels) < 20 and "+" in labels  # beside +, a dash is a result
+    return np.array(
+        [
+            label in usual
+            or (bool(_OTHER_BLANKS.fullmatch(label)) and not (signs and "-" in label))
+            for label in labels
+        ],
+        bool,
+    )
 
 
 def spelling_groups(labels: Sequence[str]) -> tuple[list[list[int]], list[list[int]]]:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
     """NaN for a label that is no number. One decimal mark holds for the whole column."""
     if len(labels) > 1000 and not any(_NUMBERS["."].search(label[:2]) for label in _some(labels)):
         return np.full(len(labels), np.nan)
+    if len(labels) > 20 and (unit := _shared_unit(labels)):
+        labels = np.array([label.removesuffix(unit).rstrip() for label in labels], object)
     point = np.array([parse_number(label, decimal or ".") for label in labels], float)
     # One label that only a decimal point explains, such as 0.5, settles it for most columns.
     marked = (label for label in labels[np.isfinite(point)] if "." in label)
@@ -53,6 +56,15 @@ def parse_numbers(labels: np.ndarray, name: str, decimal: str | None) -> np.ndar
             "Say which is the decimal mark with `decimal`."
         )
     return point
+
+
+def _shared_unit(labels: np.ndarray) -> str:
+    """What follows the number in nearly every label, as in `12.4 kg`."""
+    sample = _some(labels)[:200]
+    matches = filter(None, map(re.compile(r"[-+\d.,]+ ?([^\W\d][^\d]{0,11})").fullmatch, sample))
+    for unit, times in Counter(match[1] for match in matches).most_common(1):
+        return unit if times > 0.8 * len(sample) else ""
+    return ""
 
 
 def parse_number(label: str, mark: str) -> float:

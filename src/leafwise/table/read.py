@@ -49,8 +49,7 @@ def _read_file(path: Path, reading: Reading, decisions: list[Decision]) -> pd.Da
             check_size(stored.num_rows, stored.num_columns)
             return pd.read_parquet(path)
         if suffix == ".dta":
-            # Stata's value labels have codes, but the codes need not be an order.
-            return pd.read_stata(path, order_categoricals=False)
+            return _read_stata(path)
         spreadsheet = suffix in (".xlsx", ".xlsm", ".xls", ".ods")
         grid = _read_sheet(path, reading.sheet) if spreadsheet else read_text(path, reading)
     except InputError as error:
@@ -62,6 +61,13 @@ def _read_file(path: Path, reading: Reading, decisions: list[Decision]) -> pd.Da
     except Exception as error:  # each format's library has error types of its own
         raise InputError(f"{path} is truncated, or not a {suffix} file: {error}") from None
     return promote_header(grid, reading.header, decisions)
+
+
+def _read_stata(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_stata(path, order_categoricals=False)  # the codes need not be an order
+    except ValueError:  # two codes share a label, which pandas refuses
+        return pd.read_stata(path, convert_categoricals=False)
 
 
 def _read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:

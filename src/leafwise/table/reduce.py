@@ -11,11 +11,13 @@ from leafwise.table.limits import MAX_LEVELS
 from leafwise.table.quantities import quantile_bins
 
 _MOST_LABELS = 60
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|row|key|serial|seqn)($|[\W_]))|[a-z](Id|ID)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|seqn)($|[\W_]))|[a-z](Id|ID)$")
 
 
 def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
     totals, levels = draft.totals(counts), len(draft.labels)
+    if levels == 1 and (draft.codes < 0).any():
+        return "constant, but for blanks; if an empty cell is an answer, say so with `not_blank`"
     if levels < 2:
         return "constant" if levels else "always blank"
     numbers = draft.values[np.isfinite(draft.values)]
@@ -42,6 +44,8 @@ def reduce_levels(draft: Draft, counts: np.ndarray, override: Column) -> None:
     numbers, rows = int(np.isfinite(draft.values).sum()), int(counts.sum())
     if override.bins is not None and not numbers:
         raise InputError(f"The column {draft.name!r} has `bins`, but no numbers or dates.")
+    if draft.is_date and isinstance(override.bins, list):
+        raise InputError(f"The column {draft.name!r} has dates, so its `bins` must be a number.")
     if not override.keep and override.levels is None:
         many = numbers > min(FEW_VALUES, max(7, rows / 10)) and 2 * numbers >= len(draft.labels)
         if many or override.bins is not None:
@@ -85,4 +89,6 @@ def _pool(draft: Draft, counts: np.ndarray) -> None:
             other = f"({other})"
         rare = f"{(~kept).sum():,} rare labels in {int(totals[~kept].sum()):,} rows"
         draft.note("pooled", f"{rare} became {other!r}")
+        if totals[~kept].sum() > totals.sum() / 2:
+            draft.note("warning", f"most of {draft.name!r} was pooled, so its edges may be lost")
         draft.regroup(np.where(kept, kept.cumsum() - 1, kept.sum()), [*draft.labels[kept], other])

@@ -34,9 +34,21 @@ def merge_dummies(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> li
         ]
         kin = [k for k in others if _stem([flags[first].name, flags[k].name])]
         nearest = sorted(others, key=lambda k: -sample[k].sum())
-        for candidates, must_cover in ((kin, True), (nearest, True), (kin, False)):
+        for candidates, must_cover in (
+            (kin, True),
+            (nearest, True),
+            (kin, False),
+            (nearest, False),
+        ):
             places = sorted(_exclusive_set(flags, first, candidates, counts, must_cover))
-            if places:
+            if places and candidates is nearest and not must_cover and not _side_by_side(places):
+                names = ", ".join(flags[k].name for k in places)
+                flags[first].note(
+                    "check",
+                    f"{names} exclude each other; if they are dummies, give them one prefix",
+                )
+                free[places] = False
+            elif places:
                 members = [flags[k] for k in places]
                 variable = _from_dummies(members, {draft.name for draft in merged})
                 merged[merged.index(members[0])] = variable
@@ -47,6 +59,10 @@ def merge_dummies(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> li
                 free[places] = False
                 break
     return merged
+
+
+def _side_by_side(places: list[int]) -> bool:
+    return len(places) > 2 and places[-1] - places[0] == len(places) - 1
 
 
 def _exclusive_set(
@@ -86,10 +102,14 @@ def _from_dummies(members: list[Draft], taken: set[str]) -> Draft:
 
 
 def _stem(names: list[str]) -> str:
-    """The shared beginning, up to its last separator."""
+    """The shared beginning, up to its last separator or, as R names them, up to a capital."""
     shared = os.path.commonprefix(names)  # noqa: RUF071 (they are not paths)
     match = re.match(r".*[^\W_].*[_.:= -]", shared)
-    return match.group() if match else ""
+    if match:
+        return match.group()
+    stem = re.split("(?<=[a-z]{3})(?=[A-Z0-9])", names[0])[0]
+    glued = all(name.startswith(stem) and re.match("[A-Z0-9]", name[len(stem) :]) for name in names)
+    return stem if glued else ""
 
 
 def merge_recodings(drafts: list[Draft], counts: np.ndarray, absorb: Absorb) -> list[Draft]:
