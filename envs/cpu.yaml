@@ -1,6 +1,6 @@
 # For `--sdm conda`: jobs without a GPU. It does not hold leafwise: a job imports the copy that
 # started the run. The versions are those of constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pytorch-cpu=2.13.0
