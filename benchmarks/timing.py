@@ -22,7 +22,7 @@ from leafwise.simulate.mechanisms import binary_network, categorical_network
 from leafwise.table.audit import load_table
 
 rng = np.random.default_rng(2027)
-METHODS = ["search", "pc", "gam", "ocd", "binotears", "score+pc", "score+binotears"]
+METHODS = ["search", "pc", "score+pc", "score+binotears", "ocd", "gam", "binotears"]
 
 
 def table(variables, rows, levels=(3, 6), network=None):
@@ -57,7 +57,8 @@ def methods(folder):
         leafwise.discover(table(3, 100), method)
     for shape in shapes:
         frame = table(*shape).astype(str).radd("s")
-        for method in METHODS:
+        # The last three grow at least with the cube of the width, and would take many minutes.
+        for method in METHODS[: -3 if shape[0] > 100 else None]:
             timed(f"{method} {shape}", leafwise.discover, frame, method)
 
 

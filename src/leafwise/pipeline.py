@@ -65,11 +65,15 @@ class Study:
         most = min(learner.max_variables, _MOST_VARIABLES_TO_ORDER if scoring else table.variables)
         for size, limit, unit in (
             (table.variables, most, "variables"),
-            (int(table.levels.sum()), learner.max_total_levels, "levels in all"),
+            (
+                int((table.levels - 1).sum() * (table.levels.max() - 1)),
+                learner.max_coefficients,
+                "coefficients",
+            ),
         ):
             if size > limit:
                 raise InputError(
-                    f"The method {method.name} takes at most {limit:,} {unit}, and the table has "
+                    f"The method {method.name} takes at most {limit:,} {unit}, and the table needs "
                     f"{size:,}. Use `search`."
                 )
         if method.order == "true" and self.truth is None:

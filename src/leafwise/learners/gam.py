@@ -116,4 +116,4 @@ def _information(design: np.ndarray, coefficients: np.ndarray, counts: np.ndarra
     return information
 
 
-LEARNER = Learner(GamSettings, learn, max_variables=300, max_total_levels=1500)
+LEARNER = Learner(GamSettings, learn, max_variables=300, max_coefficients=5000)

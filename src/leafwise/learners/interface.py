@@ -46,7 +46,7 @@ class Learner:
     settings: type[Settings]
     learn: Callable[[Problem, Any], Fit]
     max_variables: int
-    max_total_levels: int = 1 << 30
+    max_coefficients: int = 1 << 30  # of the largest additive regression on all variables
     takes_design: bool = False  # sampling weights and interventions
     takes_blanks: bool = False
     uses_gpu: bool = False

@@ -96,4 +96,4 @@ def probit_likelihood(table: Table, child: int, parents: Sequence[int]) -> tuple
     return float(likelihood), len(theta)
 
 
-LEARNER = Learner(OcdSettings, learn, max_variables=300, max_total_levels=2000)
+LEARNER = Learner(OcdSettings, learn, max_variables=300)

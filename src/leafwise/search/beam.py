@@ -5,7 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.counting.families import FamilyScorer
+from leafwise.compiled import kernel
+from leafwise.counting.families import FamilyScorer, extension_scores
+from leafwise.counting.sample import Child, Sample
+from leafwise.counting.scores import COMPONENTS, Prior
 from leafwise.search.pool import Family, Pool
 
 _MOST_PARENTS = 7
@@ -55,20 +58,46 @@ def _grow(
     screen: FamilyScorer, layer: list[Family], candidates: np.ndarray, width: int, pairs: bool
 ) -> tuple[list[Family], float]:
     """The best sets with one more member, and the evidence for the first."""
-    levels, most_configurations = screen.sample.levels, 8 * screen.marginal.sum()
-    candidate_levels, unused = levels[candidates], np.ones(len(levels), bool)
-    grown, evidence = [], []
-    for base in layer:
-        members = list(base)
-        unused[members] = False
-        fits = candidate_levels <= most_configurations / math.prod(levels[members].tolist())
-        extras = candidates[unused[candidates] & fits]
-        if pairs:  # a pair need not be found again from its other end
-            members = []
-        unused[members] = True
-        found = screen.extensions(base, extras)
-        best = np.argsort(-found, kind="stable")[: max(width // 4, 3)]
-        grown += [(*base, extra) for extra in extras[best].tolist()]
-        evidence += found[best].tolist()
-    ranked = np.argsort(np.negative(evidence), kind="stable")[: 2 * width]
-    return list(dict.fromkeys(tuple(sorted(grown[k])) for k in ranked)), max(evidence, default=0.0)
+    bases, most_configurations = np.array(layer, np.int64), 8 * screen.marginal.sum()
+    evidence = _extend_all(
+        screen.sample, screen.child, screen.prior, bases, candidates, most_configurations, pairs
+    )
+    best = np.argsort(-evidence, axis=1, kind="stable")[:, : max(width // 4, 3)]
+    found = np.take_along_axis(evidence, best, axis=1).ravel()
+    ranked = np.argsort(-found, kind="stable")[: min(2 * width, (found > -np.inf).sum())]
+    grown = np.column_stack(
+        [bases[ranked // max(best.shape[1], 1)], candidates[best.ravel()[ranked]]]
+    )
+    return list(dict.fromkeys(map(tuple, np.sort(grown).tolist()))), found.max(initial=0.0)
+
+
+@kernel
+def _extend_all(
+    sample: Sample,
+    child: Child,
+    prior: Prior,
+    bases: np.ndarray,
+    candidates: np.ndarray,
+    most_configurations: float,
+    pairs: bool,
+) -> np.ndarray:
+    """The evidence [base, candidate], or -inf where that extension is not tried."""
+    evidence, components = np.empty((len(bases), len(candidates))), np.empty(COMPONENTS)
+    last_used = np.empty(len(sample.levels), np.int64)
+    last_used[:] = -1
+    places, extras = np.empty_like(candidates), np.empty_like(candidates)
+    for row in range(len(bases)):
+        room, count = most_configurations, 0
+        for member in bases[row]:
+            room /= sample.levels[member]
+            last_used[member] = row
+        for place, extra in enumerate(candidates):
+            evidence[row, place] = -np.inf
+            # A pair need not be found again from its other end.
+            if last_used[extra] < (0 if pairs else row) and sample.levels[extra] <= room:
+                places[count], extras[count] = place, extra
+                count += 1
+        found = extension_scores(sample, child, prior, bases[row], extras[:count], components)
+        for place in range(count):
+            evidence[row, places[place]] = found[place]
+    return evidence
