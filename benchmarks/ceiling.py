@@ -4,10 +4,8 @@ python benchmarks/ceiling.py workflow/configs/orders.yaml
 """
 
 import sys
-from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from leafwise.graph.metrics import d_top
 from leafwise.jobs.config import Simulated
@@ -16,8 +14,9 @@ from leafwise.jobs.launch import workflow_root
 from leafwise.jobs.plan import Plan
 from leafwise.score.leaf import exact_order
 from leafwise.score.measures import MEASURES
+from leafwise.settings import read_yaml
 
-plan = Plan(yaml.safe_load(Path(sys.argv[1]).read_text()), workflow_root())
+plan = Plan(read_yaml(sys.argv[1]), workflow_root())
 rows = []
 for instance in plan.instances.values():
     if isinstance(instance.spec, Simulated):

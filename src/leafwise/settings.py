@@ -21,6 +21,16 @@ Measure = Literal["variance", "kl", "entropy", "log-sum"]
 Seed = Annotated[int, Field(ge=0)]
 
 
+def read_yaml(path: str | Path, loader: Any = yaml.SafeLoader) -> dict[str, Any]:
+    try:
+        loaded = yaml.load(Path(path).read_bytes(), loader) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    if not isinstance(loaded, dict):
+        raise InputError(f"{path} must hold `key: value` lines.")
+    return loaded
+
+
 class Settings(BaseModel):
     """Immutable, and strict about keys."""
 
@@ -57,14 +67,9 @@ class Knowledge(Settings):
     def load(cls, given: "Knowledge | Mapping[str, Any] | str | Path | None") -> "Knowledge":
         if not isinstance(given, str | Path):
             return cls.parse(given)
-        try:
-            # Every scalar stays text: `no`, `on` and `007` can be column names.
-            loaded = yaml.load(Path(given).read_bytes(), yaml.BaseLoader)
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f"Cannot read the knowledge file {given}: {error}") from None
-        if isinstance(loaded, dict):
-            loaded = {key: entries or [] for key, entries in loaded.items()}
-        return cls.parse(loaded)
+        # Every scalar stays text: `no`, `on` and `007` can be column names.
+        loaded = read_yaml(given, yaml.BaseLoader)
+        return cls.parse({key: entries or [] for key, entries in loaded.items()})
 
 
 class Column(Settings):

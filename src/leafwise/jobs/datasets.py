@@ -15,6 +15,7 @@ from leafwise.graph.dag import edges_of
 from leafwise.jobs.config import Known, Observed, Simulated
 from leafwise.jobs.plan import Instance
 from leafwise.jobs.truth import read_truth
+from leafwise.provenance import file_digest
 from leafwise.simulate.graphs import GRAPHS
 from leafwise.simulate.known import known_network
 from leafwise.simulate.mechanisms import binary_network, categorical_network
@@ -52,6 +53,9 @@ def make_table(instance: Instance) -> None:
     else:
         network, table = sample(instance, spec)
         truth = network.dag_over(table.names)
+    for path, digest in instance.digests.items():
+        if file_digest(path) != digest:
+            raise InputError(f"{path} changed during the run. Run again.")
     edges = [] if truth is None else [(table.names[a], table.names[b]) for a, b in edges_of(truth)]
     frame = pd.DataFrame(edges, columns=["source", "target"], dtype="str")
     write_frame(folder / "truth.parquet", frame, known=truth is not None)

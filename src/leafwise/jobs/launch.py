@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from leafwise.jobs.lock import hold_folder
+from leafwise.settings import read_yaml
 
 
 def workflow_root() -> Path:
@@ -20,6 +21,8 @@ def launch(arguments: Sequence[str]) -> None:
     root = workflow_root()
     arguments = [*_with_packaged_names(arguments, root), "--snakefile", str(root / "Snakefile")]
     parsed = parse_args(arguments)[1]
+    for path in parsed.configfile or ():
+        read_yaml(path)  # for a plain message, where Snakemake would give a traceback
     folder = Path(parsed.directory or ".")
     if not parsed.dryrun:
         folder.mkdir(parents=True, exist_ok=True)

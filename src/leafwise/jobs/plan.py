@@ -11,12 +11,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from leafwise import __version__
 from leafwise.jobs.config import Config, Known, Observed, Simulated, Variant
 from leafwise.provenance import file_digest, fingerprint
-from leafwise.settings import Knowledge
+from leafwise.settings import Knowledge, read_yaml
 from leafwise.table.limits import check_size
 
 _REPLICATES_PER_JOB = 20
@@ -33,6 +31,7 @@ class Instance:
     seed: int
     knowledge: Knowledge
     source: str | None  # the file that it is read or sampled from
+    digests: dict[str, str]  # of its files, when the run was planned
     folder: str
 
 
@@ -64,7 +63,7 @@ class Plan:
     def __init__(self, given: Mapping[str, Any], root: str | Path) -> None:
         """A top-level key in `given` replaces the default config's; the two are not merged."""
         self.root = Path(root)
-        defaults = yaml.safe_load((self.root / "config.yaml").read_bytes())
+        defaults = read_yaml(self.root / "config.yaml")
         self.config = Config.parse({**defaults, **given})
         self.results = self.config.results.rstrip("/")
         self.sachs_file = f"{self.results}/downloads/sachs.interventional.txt.gz"
@@ -110,14 +109,17 @@ class Plan:
             ignored = {"variables", "replicates", "knowledge", "bootstrap", "report"}
             settings = spec.model_dump(mode="json", exclude=ignored)
             seed = 0 if isinstance(spec, Observed) else self.config.seed
-            key = fingerprint(__version__, settings, seed, [file_digest(path) for path in files])
+            digests = {path: file_digest(path) for path in files}
+            key = fingerprint(__version__, settings, seed, list(digests.values()))
             knowledge = Knowledge.load(spec.knowledge)
             for size, replicates in spec.cells():
                 check_size(getattr(spec, "rows", 1), size or 1, f"The dataset {name}")
                 for replicate in range(1, replicates + 1):
                     tag = f"{f'd{size}-' if size else ''}r{replicate}-{key}"
                     folder = f"{self.results}/datasets/{name}/{tag}"
-                    yield Instance(name, spec, size, replicate, seed, knowledge, source, folder)
+                    yield Instance(
+                        name, spec, size, replicate, seed, knowledge, source, digests, folder
+                    )
 
     def _runs(self) -> Iterator[Run]:
         for variant in self.config.methods:

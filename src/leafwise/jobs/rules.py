@@ -10,17 +10,16 @@ from leafwise.jobs.dispatch import dispatch
 from leafwise.jobs.lock import hold_folder
 from leafwise.jobs.plan import Plan, Run, shape_of
 from leafwise.jobs.resources import Resources
+from leafwise.settings import read_yaml
 
 SACHS_ADDRESS = "https://www.bnlearn.com/book-crc/code/sachs.interventional.txt.gz"
 
 
 class Workflow:
     def __init__(self, config: dict[str, Any], workflow: Any, checkpoints: Any) -> None:
-        if not workflow.overwrite_configfiles and Path("config.yaml").exists():
-            import yaml
-
-            config = {**(yaml.safe_load(Path("config.yaml").read_bytes()) or {}), **config}
         try:
+            if not workflow.overwrite_configfiles and Path("config.yaml").exists():
+                config = {**read_yaml("config.yaml"), **config}
             self.plan = Plan(config, workflow.basedir)
         except InputError as error:
             print(f"leafwise: {error}", file=sys.stderr)

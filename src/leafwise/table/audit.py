@@ -84,13 +84,7 @@ class Audit:
         for name in self.frame.columns:
             if name in self.roles or name in self.reading.drop:
                 draft = Draft(name, np.empty(0), np.empty(0), np.empty(0))
-                draft.note(
-                    *(
-                        (self.roles[name], "as asked")
-                        if name in self.roles
-                        else ("left out", "as asked")
-                    )
-                )
+                draft.note(self.roles.get(name, "left out"), "as asked")
             else:
                 draft = draft_column(name, self.frame[name], self.counts, self.reading)
                 override = self.reading.columns.get(name, Column())
