@@ -7,4 +7,3 @@ rerun-incomplete: true
 # Folder names carry a fingerprint of the settings, so the other triggers add nothing.
 rerun-triggers: [mtime, params]
 scheduler: greedy
-max-jobs-per-timespan: 10000/1s

@@ -25,11 +25,14 @@ class Workflow:
             print(f"leafwise: {error}", file=sys.stderr)
             raise SystemExit(2) from None
         self.resources = Resources(self.plan, workflow.non_local_exec or workflow.remote_exec)
-        self.checkpoints = checkpoints
+        self.workflow, self.checkpoints = workflow, checkpoints
         self.only_redrawing = False
 
     def start(self) -> None:
         hold_folder(Path.cwd())
+        # Snakemake's rate limiter leaves a self-renewing timer behind after every job, and on a
+        # long grid these take a whole core. `cores` and `jobs` limit the load well enough.
+        self.workflow.scheduler.job_rate_limiter = None
 
     def source(self, wildcards: Any) -> list[str]:
         """Only a download is an input: any other file is in the folder's fingerprint."""
