@@ -6,9 +6,9 @@ datasets:
   sf2: {<<: *small, simulate: sf}
   sf4: {<<: *small, simulate: sf, degree: 4}
   sachs: {download: sachs, drop: [INT], report: false}
-  # The diffusion estimator takes a minute per table on a CPU, so it gets the first few.
-  er2-few: {<<: *small, replicates: [4, 2]}
-  er4-few: {<<: *small, degree: 4, replicates: [4, 2]}
+  # The diffusion estimator takes minutes per table on a CPU, so it gets the first few.
+  er2-few: {<<: *small, replicates: [2, 1]}
+  er4-few: {<<: *small, degree: 4, replicates: [2, 1]}
 
 measure: variance
 methods:
