@@ -63,7 +63,7 @@ def test_resources_scale_with_the_table_and_grow_on_retry():
     def asked(rows, attempt=1, **config):
         own = plan(datasets={"x": {"simulate": "er", "variables": 100, "rows": rows}}, **config)
         needs, job = (
-            Resources(own, True),
+            Resources(own, lambda: True),
             Wildcards(fromdict={"order": next(iter(own.orders)), "step": "1"}),
         )
         return (

@@ -12,9 +12,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 CONFIG = {
-    "datasets": {"er": {"simulate": "er", "variables": 7, "rows": 2000}},
+    "datasets": {"er": {"simulate": "er", "variables": 16, "rows": 2000}},
     "methods": ["score+gam"],
-    "steps_per_job": 3,
     "cluster": {"partition": "cpu", "gpu_partition": "gpu"},
 }
 SUBMIT = ("--profile", "slurm", "--seconds-between-status-checks", "1")
@@ -29,15 +28,16 @@ def jobs(*options):
 
 
 def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
+    """Fifteen steps make two blocks, and the second is cancelled."""
     cluster, local = tmp_path / "cluster", tmp_path / "local"
     cluster.mkdir()
     local.mkdir()
     scheduler = start(cluster, *SUBMIT, **CONFIG)
-    wait_for(lambda: written_at(cluster, "leaf-3.parquet"), scheduler)
+    wait_for(lambda: written_at(cluster, "leaf-10.parquet"), scheduler)
     number = wait_for(lambda: [job for job in jobs("--states=R") if "train" in job[1]], scheduler)[
         0
     ][0]
-    finished = written_at(cluster, "model-[123].pt")
+    finished = written_at(cluster, "model-?.pt")
     subprocess.run(["scancel", "--signal=STOP", "--full", number], check=True)
     scheduler.kill()
     scheduler.wait()
@@ -47,7 +47,7 @@ def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
     run(local, **CONFIG)
     assert not jobs()
     run(cluster, *SUBMIT)
-    assert len(finished) == 3 and written_at(cluster, "model-[123].pt") == finished
+    assert len(finished) == 9 and written_at(cluster, "model-?.pt") == finished
     pd.testing.assert_frame_equal(
         *(metrics_of(folder).drop(columns="seconds") for folder in (cluster, local))
     )

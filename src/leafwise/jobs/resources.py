@@ -1,5 +1,6 @@
 """What each job asks of a cluster. Memory and time scale with the table and double on a retry."""
 
+from collections.abc import Callable
 from typing import Any
 
 from leafwise.jobs.plan import Instance, Plan, Run, shape_of
@@ -12,10 +13,14 @@ _SECONDS = {"mlp": 0.5, "quick": 20.0, "paper": 2000.0, "search": 0.5, "other": 
 class Resources:
     """Each method is a Snakemake resource: a function of a job's wildcards."""
 
-    def __init__(self, plan: Plan, on_cluster: bool) -> None:
+    def __init__(self, plan: Plan, on_cluster: Callable[[], bool]) -> None:
+        """`on_cluster` is asked late: Snakemake picks its executor after reading the rules."""
         self.plan, self.on_cluster, self._cluster = plan, on_cluster, plan.config.cluster
         self.cpu_conda = str(plan.root / "envs" / "cpu.yaml")
-        self.steps_per_job = plan.config.steps_per_job or (10 if on_cluster else 1)
+
+    @property
+    def steps_per_job(self) -> int:
+        return self.plan.config.steps_per_job or (10 if self.on_cluster() else 1)
 
     def all(self) -> dict[str, Any]:
         return {
@@ -65,7 +70,7 @@ class Resources:
 
     def conda(self, wildcards: Any) -> str:
         """The GPU environment only where a job can have a GPU: it is several gigabytes."""
-        wanted = self.gpu(wildcards) and (self.on_cluster or self.plan.config.device == "cuda")
+        wanted = self.gpu(wildcards) and (self.on_cluster() or self.plan.config.device == "cuda")
         return str(self.plan.root / "envs" / "gpu.yaml") if wanted else self.cpu_conda
 
     def _subject(self, wildcards: Any) -> tuple[Instance, Run | None]:

@@ -24,7 +24,9 @@ class Workflow:
         except InputError as error:
             print(f"leafwise: {error}", file=sys.stderr)
             raise SystemExit(2) from None
-        self.resources = Resources(self.plan, workflow.non_local_exec or workflow.remote_exec)
+        self.resources = Resources(
+            self.plan, lambda: workflow.non_local_exec or workflow.remote_exec
+        )
         self.workflow, self.checkpoints = workflow, checkpoints
         self.only_redrawing = False
 
