@@ -57,8 +57,8 @@ def methods(folder):
         leafwise.discover(table(3, 100), method)
     for shape in shapes:
         frame = table(*shape).astype(str).radd("s")
-        # The last three grow at least with the cube of the width, and would take many minutes.
-        for method in METHODS[: -3 if shape[0] > 100 else None]:
+        # On the wide table the others take minutes.
+        for method in METHODS[: 2 if shape[0] > 100 else None]:
             timed(f"{method} {shape}", leafwise.discover, frame, method)
 
 

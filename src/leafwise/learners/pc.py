@@ -70,4 +70,4 @@ def _colliders(
                     yield p, (one, middle, other)
 
 
-LEARNER = Learner(PcSettings, learn, max_variables=500, takes_blanks=True)
+LEARNER = Learner(PcSettings, learn, max_variables=300,  # causal-learn's first pass grows with the fourth power takes_blanks=True)
