@@ -70,4 +70,5 @@ def _colliders(
                     yield p, (one, middle, other)
 
 
-LEARNER = Learner(PcSettings, learn, max_variables=300,  # causal-learn's first pass grows with the fourth power takes_blanks=True)
+# causal-learn's first pass grows with the fourth power of the width.
+LEARNER = Learner(PcSettings, learn, max_variables=300, takes_blanks=True)
