@@ -7,7 +7,6 @@ dependencies:
   - pip
   - pip:
       - beautifulsoup4==4.15.0
-      - causal-learn==0.1.4.8
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - networkx==3.6.1

@@ -9,7 +9,7 @@ from typing import Any
 
 from leafwise.errors import InputError
 
-_LIBRARIES = ("numpy", "pandas", "numba", "scipy", "torch", "causal-learn", "pgmpy")
+_LIBRARIES = ("numpy", "pandas", "numba", "scipy", "torch", "pgmpy")
 
 
 def file_digest(path: str | Path) -> str:

@@ -1,9 +1,39 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import xlogy
 
-from leafwise.counting.gtest import g_test
-from leafwise.table.table import Table
+from leafwise.counting.gtest import g_tests
+from leafwise.table.table import MISSING, Table
+
+
+def g_test(table, x, y, given):
+    return g_tests(table, [x, y, *given])[0]
+
+
+def plain_g_test(codes):
+    """The mean of each cell's term comes from scipy's hypergeometric distribution."""
+    codes = codes[:, (codes != MISSING).all(axis=0)]
+    statistic = mean = 0.0
+    for stratum in np.unique(codes[2:], axis=1).T:
+        x, y = codes[:2, (codes[2:].T == stratum).all(axis=1)]
+        counts, n = stats.contingency.crosstab(x, y).count, np.arange(len(x) + 1)[:, None, None]
+        expected = stats.contingency.expected_freq(counts)
+        chances = stats.hypergeom.pmf(n, len(x), *stats.contingency.margins(counts))
+        statistic += 2 * xlogy(counts, counts / expected).sum()
+        mean += 2 * (chances * xlogy(n, n / expected)).sum()
+    return stats.chi2.sf(statistic, max(mean, 1))
+
+
+@pytest.mark.parametrize("blank", [0, 0.1])
+@pytest.mark.parametrize(("levels", "given"), [(3, 0), (3, 2), (6, 2), (30, 1)])
+def test_it_equals_a_plain_count(levels, given, blank):
+    """The last two have far more cells than rows, and go one stratum at a time."""
+    rng = np.random.default_rng(levels)
+    codes = rng.integers(0, levels, (given + 2, 150))
+    codes[rng.random(codes.shape) < blank] = MISSING
+    found = g_test(Table.from_codes(codes).distinct(), 0, 1, range(2, given + 2))
+    assert found == pytest.approx(plain_g_test(codes), abs=2e-3)
 
 
 def test_on_a_full_table_it_is_the_textbook_test():

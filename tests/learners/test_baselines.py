@@ -1,15 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from causallearn.utils.PCUtils.SkeletonDiscovery import skeleton_discovery
 from networks import SURVEY_EDGES, arrows, noise, random_network, sample, skeleton, survey
 from statsmodels.discrete.discrete_model import MNLogit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import leafwise
+from leafwise.counting.gtest import g_tests
 from leafwise.graph.dag import is_acyclic
 from leafwise.learners import LEARNERS
 from leafwise.learners.gam import factor_p_values
 from leafwise.learners.ocd import probit_likelihood
+from leafwise.learners.pc import PcSettings, separate
 from leafwise.method import Method
 from leafwise.pipeline import Study, matrix_of
 
@@ -22,6 +25,22 @@ def dummies(table, variables):
 def test_pc_finds_the_class():
     result = leafwise.discover(survey(), "pc")
     assert arrows(result, compelled=True) == {("a", "c"), ("b", "c"), ("c", "d"), ("d", "e")}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_pcs_skeleton_equals_causal_learns(seed):
+    network = random_network(5 + seed % 6, seed, 4, levels=(2, 3), concentration=0.5)
+    table = sample(network, 1000).canonical()
+    settings = PcSettings(alpha=[0.01, 0.2][seed % 2], max_conditioning=seed % 5)
+
+    def test(x, y, given):
+        return g_tests(table, [x, y, *given])[0]
+
+    test.method = "g-test"
+    theirs = skeleton_discovery(
+        table.codes.T, settings.alpha, test, show_progress=False, max_k=settings.max_conditioning
+    )
+    assert np.array_equal(separate(table, settings, 2)[0] <= settings.alpha, theirs.G.graph != 0)
 
 
 def test_gam_alone_finds_the_moral_graph_without_directions():

@@ -28,20 +28,16 @@ def check_independences(table: Table, dag: np.ndarray) -> Independences:
 
     The G-test does not allow for sampling weights, so a weighted table is not tested.
     """
-    from leafwise.counting.gtest import g_test
+    from leafwise.counting.gtest import g_tests
 
     pairs, parents = np.argwhere((forward_pairs(topological_order(dag)) & ~dag).T), parents_of(dag)
     affordable = min(_MOST_TESTS, _MOST_ROWS_TESTED // len(table.counts)) * (table.weights is None)
-    chosen = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:affordable])].tolist()
-
-    @cache
-    def natural(variable: int) -> Table:
-        rows = np.flatnonzero(table.natural(variable))
-        return (
-            table if len(rows) == len(table.counts) else table.take_rows(rows, table.counts[rows])
-        )
-
-    p = np.array([g_test(natural(y), x, y, parents[y]) for y, x in chosen])
+    chosen = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:affordable])]
+    p = np.empty(len(chosen))
+    for y in np.unique(chosen[:, 0]):
+        own, rows = chosen[:, 0] == y, np.flatnonzero(table.natural(y))
+        natural = table if table.intervened is None else table.take_rows(rows, table.counts[rows])
+        p[own] = g_tests(natural, [(x, y, *parents[y]) for x in chosen[own, 1]])
     ranked = np.argsort(p, kind="stable")
     corrected = np.maximum.accumulate(p[ranked] * np.arange(len(p), 0, -1))
     names, rejected = table.names, []
