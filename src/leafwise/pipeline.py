@@ -149,10 +149,3 @@ class Study:
                 "directed": fit.directed[ends],
             }
         )
-
-
-def matrix_of(edges: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
-    """The graph of an edge table."""
-    index, graph = pd.Index(names), np.zeros((len(names), len(names)), bool)
-    graph[index.get_indexer(edges.source), index.get_indexer(edges.target)] = True
-    return graph

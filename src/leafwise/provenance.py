@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from leafwise.errors import InputError
 
 _LIBRARIES = ("numpy", "pandas", "numba", "scipy", "torch", "pgmpy")
+_installed_version = cache(version)
 
 
 def file_digest(path: str | Path) -> str:
@@ -29,6 +31,5 @@ def fingerprint(*parts: Any) -> str:
 def versions() -> dict[str, str]:
     from leafwise import __version__
 
-    return {"python": platform.python_version(), "leafwise": __version__} | {
-        name: version(name) for name in _LIBRARIES
-    }
+    libraries = {name: _installed_version(name) for name in _LIBRARIES}
+    return {"python": platform.python_version(), "leafwise": __version__, **libraries}

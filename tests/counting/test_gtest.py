@@ -16,7 +16,7 @@ def plain_g_test(codes):
     codes = codes[:, (codes != MISSING).all(axis=0)]
     statistic = mean = 0.0
     for stratum in np.unique(codes[2:], axis=1).T:
-        x, y = codes[:2, (codes[2:].T == stratum).all(axis=1)]
+        x, y = codes[:2, (stratum == codes[2:].T).all(axis=1)]
         counts, n = stats.contingency.crosstab(x, y).count, np.arange(len(x) + 1)[:, None, None]
         expected = stats.contingency.expected_freq(counts)
         chances = stats.hypergeom.pmf(n, len(x), *stats.contingency.margins(counts))

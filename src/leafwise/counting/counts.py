@@ -1,19 +1,10 @@
 """Contingency tables: by bit sets when small, by scatter when large, sparse when huge."""
 
-from typing import Any
-
 import numpy as np
-from numba import types, uint32, uint64
-from numba.extending import intrinsic
+from numba import uint32, uint64
 
 from leafwise.compiled import kernel
-
-
-def _popcount(context: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
-
-
-popcount: Any = intrinsic(_popcount)
+from leafwise.counting.instructions import popcount
 
 
 @kernel

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.scores import COMPONENTS, edge_price, make_prior, table_score
 from leafwise.counting.tables import Contingency, contingency, group_sums
 from leafwise.graph.dag import parents_of
@@ -30,7 +31,7 @@ def log_bayes_factor(counted: Contingency, place: int) -> float:
     unit = 1.0
     if squares is not mass:
         mass = _effective_counts(mass, squares, stratum)
-        unit = mass.sum() / (1 << 30)
+        unit = mass.sum() / FIXED_POINT_TOTAL
     prior = make_prior("adaptive", mass.sum(axis=0))
     with_parent, without = (
         table_score(np.rint(cells / unit).astype(np.int32).ravel(), unit, 1.0, prior, room)

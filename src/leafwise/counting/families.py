@@ -97,6 +97,7 @@ class FamilyScorer:
         score = float(self.extensions(parents[:-1], np.array([last]), room)[0])
         if parents or self.name != "adaptive":
             return score
-        # Among thousands of parent sets, some chance one would beat a merely average account of
-        # the marginal. So no parents gets its best one, or exact uniformity with a nat to spare.
-        return max(room.max(), -self.marginal.sum() * math.log(len(self.marginal)) + 1)
+        # Among thousands of parent sets, some chance one would beat the marginal. So no parents
+        # gets a head start, or exact uniformity if that is better. The head start is the same for
+        # every variable, and so does not sway which of them is a root.
+        return max(score + 1.5, -self.marginal.sum() * math.log(len(self.marginal)) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from leafwise.table.table import Table
 
 # Fractional weights are counted in fixed point: integer sums are the same in any order.
-_FIXED_POINT_TOTAL = 1 << 30
+FIXED_POINT_TOTAL = 1 << 30
 
 
 class Sample(NamedTuple):
@@ -33,7 +33,7 @@ def lay_out(table: Table) -> tuple[Sample, list[Child]]:
     if table.weights is None:
         weights, unit = table.counts.astype(np.int32), 1.0
     else:
-        unit = float(table.mass.sum()) / _FIXED_POINT_TOTAL
+        unit = float(table.mass.sum()) / FIXED_POINT_TOTAL
         weights = np.rint(table.mass / unit).astype(np.int32)
     # A bit set holds a bit per individual, so it loses to the distinct rows if most are repeats.
     repeats = table.counts if table.weights is None and table.rows <= 24 * rows else 0
@@ -53,6 +53,14 @@ def lay_out(table: Table) -> tuple[Sample, list[Child]]:
             masked = bits[variable] & pack_bits(natural[None, individuals])
             children.append(Child(variable, weights * natural, unit, masked))
     return Sample(codes, levels, np.vstack(bits), np.cumsum(levels) - levels), children
+
+
+def draw_individuals(counts: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """The row of each individual, or of `most` of them drawn at random."""
+    total = int(counts.sum())
+    if total <= most:
+        return np.repeat(np.arange(len(counts)), counts)
+    return np.searchsorted(np.cumsum(counts), rng.choice(total, most, replace=False), side="right")
 
 
 def pack_bits(flags: np.ndarray) -> np.ndarray:

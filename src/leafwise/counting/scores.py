@@ -8,8 +8,8 @@ import numpy as np
 from leafwise.compiled import kernel
 from leafwise.counting.special import log, log_gamma, stirling
 
-SCORES = ("adaptive", "bic", "bdeu", "screen")
-_ADAPTIVE, _BIC, _SCREEN = 0, 1, 3
+SCORES = ("adaptive", "bic", "bdeu")
+_ADAPTIVE, _BIC = 0, 1
 
 # The adaptive score mixes Dirichlet priors with these concentrations per cell.
 AROUND_UNIFORM = (0.01, 0.05, 0.2, 0.6, 1.5, 4.0, 16.0, 100.0)
@@ -27,7 +27,6 @@ class Prior(NamedTuple):
     log_gammas: np.ndarray  # [level, component]: log Γ(concentration)
     rising: np.ndarray  # [level × small count, component]: log Γ(concentration + count) less that
     log_weights: np.ndarray  # [component]
-    rarity: np.ndarray  # [level]: 1 / its marginal probability
     centre_cost: float  # the constant part of Laplace's price for learning the marginal
 
 
@@ -50,7 +49,6 @@ def make_prior(score: str, marginal: np.ndarray, weights: np.ndarray | None = No
         log_gammas,
         rising,
         np.full(COMPONENTS, -math.log(COMPONENTS)) if weights is None else np.log(weights),
-        1 / centre,
         math.lgamma(levels / 2) - levels / 2 * math.log(math.pi),
     )
 
@@ -153,38 +151,9 @@ def _classical(table: np.ndarray, unit: float, levels: int, size: float, is_bic:
 
 
 @kernel
-def _screen(table: np.ndarray, unit: float, rarity: np.ndarray) -> float:
-    """A quick stand-in for the log Bayes factor of a faint dependence.
-
-    Pearson's chi-square, with each row's agreement with itself taken out and the smallest
-    configurations damped, so that it stays true on sparse tables.
-    """
-    levels = len(rarity)
-    excess = spread = 0.0
-    occupied = 0
-    for configuration in range(len(table) // levels):
-        total = agreements = 0.0
-        for level in range(levels):
-            count = table[np.uint64(configuration * levels + level)] * unit
-            total += count
-            agreements += count * (count - 1) * rarity[level]
-        pairs, damping = total * (total - 1), 1 / (total + 10)
-        excess += damping * (agreements - pairs)
-        spread += damping * damping * pairs
-        occupied += total > 1
-    freedom = max((levels - 1) * (occupied - 1), 1)
-    excess += levels - 1  # the marginal was fitted to these rows
-    # The chi-square with this z-score, as a share of its degrees of freedom above 1.
-    share = max(excess / math.sqrt(max((levels - 1) * spread, 0.5) * freedom), 0.0)
-    return freedom / 2 * (share - log(1 + share))
-
-
-@kernel
 def table_score(
     table: np.ndarray, unit: float, size: float, prior: Prior, components: np.ndarray
 ) -> float:
-    if prior.kind == _SCREEN:
-        return _screen(table, unit, prior.rarity)
     if prior.kind != _ADAPTIVE:
         return _classical(table, unit, len(prior.concentration) - 1, size, prior.kind == _BIC)
     _component_scores(table, unit, prior, components)

@@ -1,15 +1,28 @@
 """Directed acyclic graphs, as boolean matrices in which [i, j] is the arrow i -> j."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def from_parents(parents: Sequence[Iterable[int]]) -> np.ndarray:
     dag = np.zeros((len(parents), len(parents)), bool)
     for child, family in enumerate(parents):
-        dag[list(family), child] = True
+        for parent in family:
+            dag[parent, child] = True
+    return dag
+
+
+def matrix_of(edges: "pd.DataFrame", names: Sequence[str]) -> np.ndarray:
+    """The graph of a table with the columns source and target."""
+    number, dag = {name: k for k, name in enumerate(names)}, np.zeros((len(names),) * 2, bool)
+    for source, target in zip(edges.source, edges.target, strict=True):
+        dag[number[source], number[target]] = True
     return dag
 
 
@@ -61,6 +74,21 @@ def reaches(dag: np.ndarray, source: int, target: int) -> bool:
         seen |= front
         front = dag[front].any(axis=0) & ~seen
     return bool(seen[target])
+
+
+def makes_cycle(parents: Sequence[Sequence[int]], change: Mapping[int, Sequence[int]]) -> bool:
+    """Whether giving some variables new parents puts one of them among its own ancestors."""
+    for start, family in change.items():
+        stack = [parent for parent in family if parent not in parents[start]]
+        seen = set(stack)
+        while stack and start not in seen:
+            node = stack.pop()
+            new = set(change.get(node, parents[node])) - seen
+            seen |= new
+            stack += new
+        if start in seen:
+            return True
+    return False
 
 
 def forward_pairs(order: Sequence[int]) -> np.ndarray:

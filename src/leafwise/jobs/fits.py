@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from leafwise.bootstrap import replicate_edges
+from leafwise.graph.dag import matrix_of
 from leafwise.graph.metrics import compare
 from leafwise.jobs.config import Observed
 from leafwise.jobs.plan import Run
 from leafwise.method import Method
-from leafwise.pipeline import Outcome, Study, matrix_of
+from leafwise.pipeline import Outcome, Study
 from leafwise.provenance import file_digest
 from leafwise.score.chain import Chain
 from leafwise.table.store import read_frame, read_table, write_frame, write_table

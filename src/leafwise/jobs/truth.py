@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from leafwise.errors import InputError, unknown_name
-from leafwise.graph.dag import is_acyclic
+from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.settings import Reading
 from leafwise.table.read import read_columns
 
@@ -16,12 +16,10 @@ def read_truth(path: str | Path, names: Sequence[str]) -> np.ndarray:
     frame = frame.rename(columns={"from": "source", "to": "target"})
     if not {"source", "target"} <= set(frame.columns):
         raise InputError(f"{path} needs the columns `source` and `target`.")
-    numbers, dag = {name: k for k, name in enumerate(names)}, np.zeros((len(names),) * 2, bool)
-    for edge in zip(frame.source, frame.target, strict=True):
-        source, target = (str(name).strip() for name in edge)
-        for name in {source, target} - numbers.keys():
-            raise unknown_name(f"variable in {path}:", name, sorted(names))
-        dag[numbers[source], numbers[target]] = True
+    edges = frame[["source", "target"]].astype(object).map(lambda name: str(name).strip())
+    for name in sorted({*edges.source, *edges.target} - set(names)):
+        raise unknown_name(f"variable in {path}:", name, sorted(names))
+    dag = matrix_of(edges, names)
     if not is_acyclic(dag):
         raise InputError(f"The true graph in {path} has a cycle.")
     return dag

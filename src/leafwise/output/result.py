@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from leafwise.graph.dag import matrix_of
 from leafwise.output.checks import Independences, check_independences
-from leafwise.pipeline import matrix_of
 from leafwise.table.table import Decision, Table
 
 if TYPE_CHECKING:

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
-from leafwise.counting.residuals import residual_evidence
-from leafwise.regression.terms import Term, configuration_index
+from leafwise.counting.residuals import pack_residuals, residual_evidence
+from leafwise.counting.sample import FIXED_POINT_TOTAL
+from leafwise.regression.terms import Inputs, Term, configuration_index
 from leafwise.table.table import Table
 
-Inputs = tuple[int, ...]
 _MOST_CONFIGURATIONS = 16_384
 
 
 class Regression:
-    def __init__(self, table: Table, child: int, device: torch.device, price: float) -> None:
-        """A term stays if its log Bayes factor exceeds `price`."""
-        self.table, self.child, self.device, self.price = table, child, device, price
+    def __init__(self, table: Table, child: int, device: torch.device) -> None:
+        self.table, self.child, self.device = table, child, device
+        self.price = math.log(table.variables) + 1  # the log Bayes factor that a term needs
         self.counts = torch.tensor(table.counts, dtype=torch.float32, device=device)
         levels = torch.arange(int(table.levels[child]), device=device)[:, None]
         self.observed = (torch.tensor(table.codes[child], device=device) == levels) * self.counts
@@ -37,7 +37,7 @@ class Regression:
 
     def without(self, variable: int) -> "Regression":
         """The same terms, less one input, fitted anew."""
-        smaller = Regression(self.table, self.child, self.device, self.price)
+        smaller = Regression(self.table, self.child, self.device)
         kept = {
             inputs: term.weights for inputs, term in self.terms.items() if variable not in inputs
         }
@@ -50,7 +50,8 @@ class Regression:
         return smaller
 
     def expected(self) -> torch.Tensor:
-        return self.logits.softmax(dim=0) * self.counts
+        odds = (self.logits - self.logits.amax(dim=0)).exp_()  # quicker than softmax on this axis
+        return odds.mul_(self.counts / odds.sum(dim=0))
 
     def resume(self, bias: torch.Tensor, weights: dict[Inputs, torch.Tensor]) -> None:
         self.bias = bias.to(self.device)
@@ -109,17 +110,18 @@ class Regression:
     def _rank(self, bases: Sequence[Inputs], extras: np.ndarray) -> list[tuple[float, Inputs]]:
         """Each base's best crosses by a score test, best first."""
         table, expected = self.table, self.expected()
-        unit = table.rows / (1 << 30)
+        unit, found = table.rows / FIXED_POINT_TOTAL, {}
         residuals = ((self.observed - expected) / unit).round().int().cpu().numpy()
-        counts, found = table.counts.astype(np.int32), {}
+        residuals = pack_residuals(residuals, table.counts)
         for base in bases:
             term = self.terms.get(base) or self._new_term(base)
             size, sums = term.weights.shape[1], term.collect(expected)
-            fits = size * table.levels[extras] <= min(_MOST_CONFIGURATIONS, 2 * table.rows)
-            usable = extras[fits & ~np.isin(extras, base)]
+            fits = size * table.levels <= min(_MOST_CONFIGURATIONS, 2 * table.rows)
+            fits[list(base)] = False
+            usable = extras[fits[extras]]
             evidence = residual_evidence(
-                term.index.cpu().numpy().astype(np.uint32), size, term.spent if base else 1.0,
-                table.codes, table.levels, usable, counts, residuals, unit,
+                term.index.cpu().numpy().astype(np.uint32), term.spent if base else 1.0,
+                table.codes, table.levels, usable, residuals, unit,
                 (sums / sums.sum(dim=0).clamp(min=1e-9)).cpu().numpy(),
             )  # fmt: skip
             for place in np.argsort(-evidence, kind="stable")[:8]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+Inputs = tuple[int, ...]
+
 
 def configuration_index(codes: np.ndarray, levels: np.ndarray, inputs: Sequence[int]) -> np.ndarray:
     index = np.zeros(codes.shape[1], np.int64)
@@ -22,14 +24,15 @@ class Term:
     evidence: float = 0.0  # the log Bayes factor for having the term
     complexity: float = 0.0  # Occam's factor: what the term costs in log marginal likelihood
     spent: float = 0.0  # the share of its degrees of freedom that shrinkage leaves it
+    _observed: torch.Tensor | None = None  # collected at the first update
 
     def spread(self, values: torch.Tensor) -> torch.Tensor:
         """[level, configuration] -> [level, row]."""
-        return values.gather(1, self.index.expand(len(values), -1))
+        return values.index_select(1, self.index)
 
     def collect(self, values: torch.Tensor) -> torch.Tensor:
         """[level, row] -> sums [level, configuration]."""
-        return torch.zeros_like(self.weights).scatter_add_(1, self.index.expand_as(values), values)
+        return torch.zeros_like(self.weights).index_add_(1, self.index, values)
 
     def update(self, observed: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
         """One Newton step on the cross entropy, and return its change to the logits.
@@ -37,8 +40,10 @@ class Term:
         The weights have a normal prior whose variance is fitted too, so a term that explains
         nothing shrinks to zero.
         """
+        if self._observed is None:
+            self._observed = self.collect(observed)
         curvature = self.collect(expected) + 1e-6
-        pull = self.collect(observed) - curvature + curvature * self.weights
+        pull = self._observed - curvature + curvature * self.weights
         free = 1 - curvature / curvature.sum(dim=0)  # a softmax ignores a common shift
         damped = curvature + 0.5
         excess = ((pull.square() - curvature * free) / damped).sum()

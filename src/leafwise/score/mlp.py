@@ -4,15 +4,14 @@ A hidden unit fires on one configuration of a few inputs. Units are grown where 
 call for them, and the output layer minimises Eq. 15 at t = 0. A variable is never its own input.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from leafwise.regression.model import Inputs, Regression
-from leafwise.regression.terms import configuration_index
+from leafwise.regression.model import Regression
+from leafwise.regression.terms import Inputs, configuration_index
 from leafwise.score.estimator import Model, Step
 from leafwise.score.measures import expected_randomness
 from leafwise.table.table import Table
@@ -66,7 +65,7 @@ def _train_network(
     candidates: set[int],
     offers: Sequence[Inputs] = (),
 ) -> Model:
-    regression = Regression(step.table, variable, step.device, math.log(step.table.variables) + 1)
+    regression = Regression(step.table, variable, step.device)
     if start:
         remaining = set(step.remaining)
         units = {key: values for key, values in _units(start).items() if remaining >= set(key)}

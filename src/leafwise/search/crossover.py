@@ -1,10 +1,11 @@
 """Keeps the better of two graphs in each region where they differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from leafwise.graph.dag import makes_cycle
 from leafwise.search.pool import Family
 
 
@@ -38,18 +39,3 @@ def regions(one: Sequence[Family], other: Sequence[Family]) -> list[list[int]]:
                 region[node] += absorbed
                 region.update(dict.fromkeys(absorbed, region[node]))
     return list({id(members): members for members in region.values()}.values())
-
-
-def makes_cycle(parents: Sequence[Family], change: Mapping[int, Family]) -> bool:
-    """Whether giving some variables new parents puts one of them among its own ancestors."""
-    for start, family in change.items():
-        stack = [parent for parent in family if parent not in parents[start]]
-        seen = set(stack)
-        while stack and start not in seen:
-            node = stack.pop()
-            new = set(change.get(node, parents[node])) - seen
-            seen |= new
-            stack += new
-        if start in seen:
-            return True
-    return False

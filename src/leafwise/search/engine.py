@@ -10,6 +10,7 @@ import numpy as np
 from leafwise.counting.families import FamilyScorer
 from leafwise.counting.sample import lay_out
 from leafwise.counting.scores import COMPONENTS, edge_price, fit_mixture
+from leafwise.counting.screen import Screen
 from leafwise.graph.dag import descendants, from_parents, moral_graph, parents_of, topological_order
 from leafwise.graph.knowledge import Constraints
 from leafwise.search.anneal import anneal, best_families, build_landscape
@@ -25,18 +26,18 @@ class Effort(NamedTuple):
     rounds: int  # in each phase, at most
     patience: int  # rounds without a gain that end a phase
     sweeps: int  # of one annealing chain
-    beam_width: int  # for the least explained variable
-    seconds: float  # for interactions, per 200 variables; modelled, so no clock changes a result
+    beam_width: int  # for the least explained variable, among 40 or more
+    seconds: float  # for interactions in a modest table; modelled, so no clock changes a result
 
 
 EFFORTS = {
     "fast": Effort(2, 1, 40, 0, 0.0),
-    "default": Effort(6, 2, 100, 64, 3.0),
-    "thorough": Effort(20, 5, 400, 400, 60.0),
+    "default": Effort(6, 2, 100, 128, 1.0),
+    "thorough": Effort(20, 5, 400, 800, 30.0),
 }
 # One chain polishes and one roams. Their number is fixed, so threads cannot change the result.
 _HEATS = (15.0, 150.0)
-_PARITIES_PER_SECOND = 1e7
+_PARITIES_PER_SECOND = 3e7
 
 
 class Search:
@@ -132,9 +133,12 @@ class Search:
     def _find_interactions(self, effort: Effort) -> bool:
         """Look for families that no single step leads to. Returns whether any was pooled."""
         possible = ~descendants(self.dag)
-        seconds = effort.seconds * max(len(self.pools) / 200, 1)
-        widths = beam_widths(self.pools, self.graph.scores, effort.beam_width, seconds)
-        screen = ParityScreen(self.sample, self.table.counts, self.rng)
+        screen = Screen(self.sample, self.table.counts, self.rng)
+        count, rows = len(self.pools), len(screen.rows)
+        seconds = effort.seconds * max(count / 200, 1) * math.sqrt(max(rows / 10_000, 1))
+        widest = effort.beam_width * min(count / 40, 1)
+        widths = beam_widths(self.pools, self.graph.scores, screen, widest, seconds)
+        parity = ParityScreen(self.sample, self.table.counts, self.rng)
         # The variables with the widest beams are the likeliest parities too.
         parities = seconds * _PARITIES_PER_SECOND * (widths + 1) / (widths + 1).sum()
         pooled = sum(int(pool.memo.size[0]) for pool in self.pools)
@@ -142,9 +146,9 @@ class Search:
         def find(pool: Pool) -> None:
             node = pool.variable
             family, among = self.graph.parents[node], possible[node] & pool.allowed
-            beam(pool, self.graph.scores[node], among, widths[node])
+            beam(pool, screen, self.graph.scores[node], among, widths[node])
             among[list(family)] = False
-            for members in screen.suspects(pool.scorer.child, family, among, parities[node]):
+            for members in parity.suspects(pool.scorer.child, family, among, parities[node]):
                 pool.offer([members, {*family, *members}], self.graph.scores[node] - 3)
 
         self._each(find, sorted(self.pools, key=lambda pool: -widths[pool.variable]))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.compiled import kernel
-from leafwise.counting.counts import popcount
 from leafwise.counting.families import extension_scores
+from leafwise.counting.instructions import popcount
 from leafwise.counting.sample import Child, Sample
 from leafwise.counting.scores import COMPONENTS, Prior
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafwise.compiled import kernel
-from leafwise.counting.counts import configurations, popcount
-from leafwise.counting.sample import Child, Sample, pack_bits
+from leafwise.counting.counts import configurations
+from leafwise.counting.instructions import popcount
+from leafwise.counting.sample import Child, Sample, draw_individuals, pack_bits
 from leafwise.search.pool import Family
 
 _PARITY_ROWS = 1024
@@ -16,11 +17,9 @@ _PARITY_ROWS = 1024
 class ParityScreen:
     """Finds parities of two or three variables by XOR and popcount on a sample of the rows."""
 
-    def __init__(self, sample: Sample, weights: np.ndarray, rng: np.random.Generator) -> None:
-        total = int(weights.sum())
-        drawn = rng.choice(total, min(total, _PARITY_ROWS), replace=False)
-        self.rows = np.searchsorted(np.cumsum(weights), drawn, side="right")
-        self.sample, self.chance = sample, rng.random(len(drawn))
+    def __init__(self, sample: Sample, counts: np.ndarray, rng: np.random.Generator) -> None:
+        self.rows = draw_individuals(counts, _PARITY_ROWS, rng)
+        self.sample, self.chance = sample, rng.random(len(self.rows))
         columns = sample.codes[:-1, self.rows]
         halves = np.array([_half_of_levels(column)[column] for column in columns])
         self.bits = pack_bits(halves)

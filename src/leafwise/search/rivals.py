@@ -2,44 +2,43 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from leafwise.graph.dag import edges_of, from_parents
+from leafwise.graph.dag import from_parents, makes_cycle
 from leafwise.graph.equivalence import arrows_of, cpdag
-from leafwise.search.crossover import makes_cycle
 from leafwise.search.pool import Family, Pool
+from leafwise.threads import thread_map
 
 _MARGIN = 2.0  # nats within which two graphs fit equally well
 
 
 def contested_arrows(
-    pools: Sequence[Pool], parents: Sequence[Family], fixed: np.ndarray
+    pools: Sequence[Pool], parents: Sequence[Family], fixed: np.ndarray, threads: int
 ) -> np.ndarray:
     dag = from_parents(parents)
     compelled = arrows_of(cpdag(dag, fixed))
     contested = np.zeros_like(dag)
-    for change in _rivals(pools, parents, compelled):
-        touched = list(change)
-        if makes_cycle(parents, change):
-            continue
-        rival = dag.copy()
-        rival[:, touched] = False
-        for node, family in change.items():
-            rival[list(family), node] = True
-        contested |= compelled & ~arrows_of(cpdag(rival, fixed))
+    for changes in thread_map(partial(_rivals, pools, parents, compelled), pools, threads):
+        for change in changes:
+            if not makes_cycle(parents, change):
+                rival = from_parents([change.get(*own) for own in enumerate(parents)])
+                contested |= compelled & ~arrows_of(cpdag(rival, fixed))
     return contested
 
 
 def _rivals(
-    pools: Sequence[Pool], parents: Sequence[Family], compelled: np.ndarray
-) -> Iterator[dict[int, Family]]:
-    for source, target in edges_of(compelled):
+    pools: Sequence[Pool], parents: Sequence[Family], compelled: np.ndarray, pool: Pool
+) -> list[dict[int, Family]]:
+    """The changes of parents that undo a compelled arrow into this pool's variable."""
+    target = pool.variable
+    sources = [source for source in parents[target] if compelled[source, target]]
+    changes = list(_substitutions(pool, parents[target])) if sources else []
+    for source in sources:
         if pools[source].allowed[target]:
-            yield from _reversal(pools, parents, source, target)
-    for pool in pools:
-        if compelled[:, pool.variable].any():
-            yield from _substitutions(pool, parents[pool.variable])
+            changes += _reversal(pools, parents, source, target)
+    return changes
 
 
 def _reversal(

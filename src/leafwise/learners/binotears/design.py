@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from leafwise.regression.terms import Inputs
 from leafwise.table.table import Table, rank_rows
-
-Inputs = tuple[int, ...]
 
 
 class Design(NamedTuple):

@@ -13,10 +13,11 @@ from leafwise.devices import resolve_device
 from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
 from leafwise.learners.binotears import BinotearsSettings, program
-from leafwise.learners.binotears.design import Inputs, feature_count, make_design, with_subsets
+from leafwise.learners.binotears.design import feature_count, make_design, with_subsets
 from leafwise.learners.interface import Fit, Problem
 from leafwise.progress import progress
 from leafwise.regression.model import Regression
+from leafwise.regression.terms import Inputs
 from leafwise.search.engine import EFFORTS, Search
 from leafwise.table.table import Table
 from leafwise.threads import thread_map
@@ -30,7 +31,6 @@ class Stages:
         self.problem, self.settings, self.table = problem, settings, problem.table
         self.device = resolve_device(problem.device)
         self.max_order = settings.max_order or self.table.variables
-        self.price = math.log(self.table.variables) + 1
         # n·W is a Wald statistic, so this is where BIC starts to accept one coefficient.
         self.delta = settings.delta or math.log(self.table.rows + 1) / self.table.rows
         self.penalty = settings.penalty or 1.0
@@ -107,7 +107,7 @@ class Stages:
         return constraints.arrange(order, search.dag)
 
     def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
-        regression = Regression(self.table, child, self.device, self.price)
+        regression = Regression(self.table, child, self.device)
         regression.grow(candidates, self.max_order, probes=6)
         # Growth tries thousands of crosses, so each input must also earn its place on its own.
         regression.refit(4)

@@ -1,0 +1,50 @@
+"""Processor instructions that numba does not emit by itself. None of them checks bounds."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+BYTE_LANES = 32
+INT32_LANES = 8
+
+
+def _popcount(typing: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+def _add_bits(typing: Any, target: Any, at: Any, word: Any) -> Any:
+    """target.flat[at + k] += bit k of the word, for 32 bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _vector_at(context, builder, target, *values[:2], BYTE_LANES)
+        bits = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), BYTE_LANES))
+        before = builder.load(address, align=1)
+        builder.store(builder.sub(before, builder.sext(bits, before.type)), address, align=1)
+
+    return types.void(target, types.int64, types.uint32), generate
+
+
+def _add_vector(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """target.flat[at + k] += source.flat[start + k], for eight 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _vector_at(context, builder, target, *values[:2], INT32_LANES)
+        other = _vector_at(context, builder, source, *values[2:], INT32_LANES)
+        total = builder.add(builder.load(address, align=1), builder.load(other, align=1))
+        builder.store(total, address, align=1)
+
+    return types.void(target, types.int64, source, types.int64), generate
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: int) -> Any:
+    assert kind.layout == "C"
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(ir.IntType(kind.dtype.bitwidth), lanes)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+popcount: Any = intrinsic(_popcount)
+add_bits: Any = intrinsic(_add_bits)
+add_vector: Any = intrinsic(_add_vector)
