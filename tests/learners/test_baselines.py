@@ -8,10 +8,10 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import leafwise
 from leafwise.counting.gtest import g_tests
+from leafwise.counting.probit import Probit
 from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.learners import LEARNERS
 from leafwise.learners.gam import factor_p_values
-from leafwise.learners.ocd import probit_likelihood
 from leafwise.learners.pc import PcSettings, separate
 from leafwise.method import Method
 from leafwise.pipeline import Study
@@ -84,13 +84,14 @@ def test_gam_keeps_a_perfect_predictor():
     }
 
 
-def test_ocds_likelihood_equals_statsmodels():
-    table = sample(random_network(3, 1, degree=2), 1500)
+@pytest.mark.parametrize("seed", range(4))
+def test_ocds_likelihood_equals_statsmodels(seed):
+    table = sample(random_network(3, seed, degree=2, levels=(2, 6)), 1500)
     fitted = OrderedModel(table.codes[0], dummies(table, [1, 2]), distr="probit").fit(
         method="bfgs", disp=0
     )
     expected = (pytest.approx(fitted.llf, abs=0.01), len(fitted.params))
-    assert probit_likelihood(table.distinct(), 0, [1, 2]) == expected
+    assert Probit(table.distinct()).fit(0, [1, 2]) == expected
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,5 +1,7 @@
 """The paper's additive model: multinomial logistic regression on factors, with Wald tests."""
 
+from itertools import combinations, combinations_with_replacement
+
 import numpy as np
 from pydantic import Field
 
@@ -10,7 +12,7 @@ from leafwise.table.table import Table
 from leafwise.threads import thread_map
 
 _RIDGE = 0.1  # keeps a perfect predictor's coefficients finite, and so its Wald test sound
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 
 
 class GamSettings(Settings):
@@ -18,6 +20,7 @@ class GamSettings(Settings):
 
 
 def learn(problem: Problem, settings: GamSettings) -> Fit:
+    import scipy.linalg  # noqa: F401 (its BLAS must be loaded for the limit to reach it)
     from threadpoolctl import threadpool_limits
 
     table = problem.table
@@ -37,19 +40,19 @@ def learn(problem: Problem, settings: GamSettings) -> Fit:
 def factor_p_values(table: Table, child: int, factors: list[int]) -> np.ndarray:
     from scipy.special import chdtrc
 
-    if not factors or table.levels[child] < 2:
+    outcome = _dummies(table, child).astype(np.float64)
+    if not factors or not len(outcome):
         return np.ones(len(factors))
     dummies = [_dummies(table, factor) for factor in factors]
     design = np.vstack([np.ones(len(table.counts), np.float32), *dummies]).T
-    outcome = _dummies(table, child).astype(np.float64)
     coefficients = _fit(design, outcome, table.counts)
-    covariance = np.linalg.inv(_information(design, coefficients, table.counts))
+    root = _whitener(_information(design, coefficients, table.counts)).T  # of the covariance
     numbers = np.arange(coefficients.size).reshape(coefficients.shape)
     p_values, start = [], 1
     for width in map(len, dummies):
         own, start = numbers[:, start : start + width].ravel(), start + width
         estimate = coefficients.ravel()[own]
-        wald = estimate @ np.linalg.solve(covariance[np.ix_(own, own)], estimate)
+        wald = estimate @ np.linalg.solve(root[own] @ root[own].T, estimate)
         p_values.append(chdtrc(len(own), wald) if len(own) else 1.0)
     return np.array(p_values)
 
@@ -57,8 +60,15 @@ def factor_p_values(table: Table, child: int, factors: list[int]) -> np.ndarray:
 def _dummies(table: Table, variable: int) -> np.ndarray:
     """[level, row], with the commonest level as the reference."""
     totals = np.bincount(table.codes[variable], table.counts)
-    levels = np.setdiff1d(np.flatnonzero(totals), totals.argmax())
-    return (table.codes[variable] == levels[:, None]).astype(np.float32)
+    totals[totals.argmax()] = 0
+    return (table.codes[variable] == np.flatnonzero(totals)[:, None]).astype(np.float32)
+
+
+def _whitener(matrix: np.ndarray) -> np.ndarray:
+    """The inverse of the lower Cholesky factor."""
+    from scipy.linalg.lapack import dtrtri
+
+    return dtrtri(np.linalg.cholesky(matrix).T, overwrite_c=True)[0].T
 
 
 def _probabilities(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,9 +84,9 @@ def _fit(design: np.ndarray, outcome: np.ndarray, counts: np.ndarray) -> np.ndar
     from scipy.optimize import minimize
 
     gram = (design.T * counts.astype(np.float32)) @ design + np.eye(design.shape[1])
-    columns = np.linalg.inv(np.linalg.cholesky(gram))
+    columns = _whitener(gram)
     share = outcome @ counts / counts.sum()
-    levels = np.linalg.inv(np.linalg.cholesky(np.diag(share) - np.outer(share, share))).T
+    levels = _whitener(np.diag(share) - np.outer(share, share)).T
     origin = np.zeros((len(outcome), design.shape[1]))
     origin[:, 0] = np.log(share / (1 - share.sum()))
 
@@ -88,9 +98,8 @@ def _fit(design: np.ndarray, outcome: np.ndarray, counts: np.ndarray) -> np.ndar
         logits = (coefficients.astype(np.float32) @ design.T).astype(np.float64)
         p, normaliser = _probabilities(logits)
         slopes = coefficients - origin
-        loss = (normaliser - (logits * outcome).sum(axis=0)) @ counts + _RIDGE / 2 * (
-            slopes**2
-        ).sum()
+        misfit = (normaliser - (logits * outcome).sum(axis=0)) @ counts
+        loss = misfit + _RIDGE / 2 * (slopes**2).sum()
         gradient = ((p - outcome) * counts).astype(np.float32) @ design + _RIDGE * slopes
         return float(loss), (levels.T @ gradient @ columns.T).ravel()
 
@@ -101,18 +110,19 @@ def _fit(design: np.ndarray, outcome: np.ndarray, counts: np.ndarray) -> np.ndar
 
 def _information(design: np.ndarray, coefficients: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Σ over rows of (diag p − ppᵀ) ⊗ xxᵀ, plus the ridge."""
-    information, width = _RIDGE * np.eye(coefficients.size), design.shape[1]
+    levels, width = coefficients.shape
+    blocks = np.zeros((levels, levels, width, width))
     for start in range(0, len(design), _ROWS_AT_ONCE):
-        rows = design[start : start + _ROWS_AT_ONCE]
+        rows = design[start : start + _ROWS_AT_ONCE].astype(np.float64)
         p = _probabilities(coefficients @ rows.T)[0]
         weight = counts[start : start + _ROWS_AT_ONCE]
-        for a in range(len(p)):
-            for b in range(a + 1):
-                scaled = rows * np.sqrt(weight * p[a] * abs((a == b) - p[b]))[:, None]
-                block = scaled.T @ scaled
-                one, other = slice(a * width, (a + 1) * width), slice(b * width, (b + 1) * width)
-                information[one, other] += block if a == b else -block
-                information[other, one] = information[one, other].T
+        for a, b in combinations_with_replacement(range(levels), 2):
+            scaled = rows * np.sqrt(weight * p[a] * abs((a == b) - p[b]))[:, None]
+            blocks[a, b] += scaled.T @ scaled
+    for a, b in combinations(range(levels), 2):
+        blocks[a, b] = blocks[b, a] = -blocks[a, b]
+    information = blocks.transpose(0, 2, 1, 3).reshape(coefficients.size, -1)
+    information[np.diag_indices(coefficients.size)] += _RIDGE
     return information
 
 

@@ -1,6 +1,5 @@
 """Algorithm 1 as a chain of steps, each of which can be saved and resumed."""
 
-import hashlib
 import importlib
 import time
 from collections.abc import Callable
@@ -12,8 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leafwise import __version__
 from leafwise.graph.knowledge import Constraints
 from leafwise.progress import progress
+from leafwise.provenance import fingerprint
 from leafwise.score.leaf import select_leaf
 from leafwise.score.measures import MEASURES
 from leafwise.settings import Ordering
@@ -26,7 +27,7 @@ class Chain:
     """Step k trains on all but the first k − 1 leaves, and then selects the k-th.
 
     With a folder it writes `model-k.pt`, `scores-k.parquet` and `leaf-k.parquet` there. A file
-    counts as done only if it came from the same table, knowledge, settings and seed.
+    counts as done only if it came from the same table, knowledge, settings, seed and version.
     """
 
     table: Table  # complete
@@ -133,5 +134,5 @@ class Chain:
     @cached_property
     def _key(self) -> str:
         precedes = np.argwhere(self.constraints.required | self.constraints.earlier).tolist()
-        parts = (table_digest(self.table), precedes, self.ordering.model_dump_json(), self.seed)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        digest = table_digest(self.table)
+        return fingerprint(__version__, digest, precedes, self.ordering, self.seed)
