@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -135,3 +136,25 @@ class Regression:
         shape = (int(levels[self.child]), math.prod(levels[list(inputs)].tolist()))
         weights = torch.zeros(shape, device=self.device)
         return Term(index.to(self.device), weights, weights)
+
+
+class Selection(NamedTuple):
+    terms: list[Inputs]
+    cost: float
+
+    @property
+    def inputs(self) -> set[int]:
+        return {variable for term in self.terms for variable in term}
+
+
+def select_terms(
+    table: Table, device: torch.device, max_order: int, child: int, candidates: Inputs
+) -> Selection:
+    regression = Regression(table, child, device)
+    regression.grow(candidates, max_order, probes=6)
+    # Growth tries thousands of crosses, so each input must also earn its place on its own.
+    regression.refit(4)
+    for variable in sorted(regression.inputs):
+        if variable in regression.inputs:
+            regression = min(regression, regression.without(variable), key=Regression.cost)
+    return Selection(list(regression.terms), regression.cost())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import cache, partial
 from itertools import combinations, permutations
 
 import numpy as np
@@ -14,11 +14,11 @@ from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
 from leafwise.learners.binotears import BinotearsSettings, program
 from leafwise.learners.binotears.design import feature_count, make_design, with_subsets
+from leafwise.learners.binotears.polish import Select, polish
 from leafwise.learners.interface import Fit, Problem
 from leafwise.progress import progress
-from leafwise.regression.model import Regression
+from leafwise.regression.model import select_terms
 from leafwise.regression.terms import Inputs
-from leafwise.search.engine import EFFORTS, Search
 from leafwise.table.table import Table
 from leafwise.threads import thread_map
 
@@ -35,6 +35,7 @@ class Stages:
         self.delta = settings.delta or math.log(self.table.rows + 1) / self.table.rows
         self.penalty = settings.penalty or 1.0
         self.threshold = settings.threshold or self.delta
+        self.select = cache(partial(select_terms, self.table, self.device, self.max_order))
         self.notes: list[str] = []
 
     def run(self) -> Fit:
@@ -58,15 +59,12 @@ class Stages:
                 f"Warning: BiNOTEARS did not converge for {', '.join(sorted(unsettled))}."
             )
         if self.problem.order:
-            dag &= ~_artefacts_of_the_order(self.table, dag)
+            dag &= ~_artefacts_of_the_order(self.table, dag, self.select)
         return Fit(dag | self.problem.constraints.required, notes=self.notes)
 
     def _find_order(self) -> list[int]:
         table, constraints = self.table, self.problem.constraints
-        nodes, small = (
-            range(table.variables),
-            np.log(table.levels).sum() < math.log(_FULL_UP_TO + 1),
-        )
+        nodes, small = range(table.variables), math.prod(table.levels.tolist()) <= _FULL_UP_TO
         full = self.settings.program == "full" or (self.settings.program == "auto" and small)
         self.notes.append(f"BiNOTEARS ran its {'full' if full else 'two-stage'} program.")
         candidates = [np.flatnonzero(self.problem.allowed[:, child]).tolist() for child in nodes]
@@ -88,33 +86,13 @@ class Stages:
             )
         order = constraints.arrange(nodes, _strongest_dag(w.cpu().numpy(), constraints.required))
         # A limited order has no closed form to polish with.
-        polishing = self.settings.polish and self.settings.max_order is None
-        return self._polish(order, terms) if polishing else order
-
-    def _polish(self, order: list[int], terms: list[list[Inputs]]) -> list[int]:
-        """Every complete DAG has the same likelihood, so gradients say little about which order
-        is sparsest. With all interactions the fit of a parent set is a matter of counts, and
-        moving variables in the order can finish the job.
-        """
-        constraints = self.problem.constraints
+        if not self.settings.polish or self.settings.max_order is not None:
+            return order
         support = from_parents([{variable for term in own for variable in term} for own in terms])
-        support |= support.T | constraints.required
-        within = replace(constraints, forbidden=constraints.forbidden | ~support)
-        rng = np.random.default_rng(self.problem.seed)
-        search = Search(self.table, within, "adaptive", rng, self.problem.threads)
-        search.start_from_order(order)
-        search.run(EFFORTS["default"])
-        return constraints.arrange(order, search.dag)
+        return polish(self.problem, order, support, self.select)
 
     def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
-        regression = Regression(self.table, child, self.device)
-        regression.grow(candidates, self.max_order, probes=6)
-        # Growth tries thousands of crosses, so each input must also earn its place on its own.
-        regression.refit(4)
-        for variable in sorted(regression.inputs):
-            if variable in regression.inputs:
-                regression = min(regression, regression.without(variable), key=Regression.cost)
-        return with_subsets(regression.terms)
+        return with_subsets(self.select(child, tuple(candidates)).terms)
 
     def _all_terms(self, candidates: list[int]) -> list[Inputs]:
         order = min(self.max_order, len(candidates))
@@ -136,16 +114,22 @@ def _strongest_dag(w: np.ndarray, required: np.ndarray) -> np.ndarray:
     return dag
 
 
-def _artefacts_of_the_order(table: Table, dag: np.ndarray) -> np.ndarray:
+def _artefacts_of_the_order(table: Table, dag: np.ndarray, select: Select) -> np.ndarray:
     """Edges whose ends depend on each other only given a third variable that is linked to both.
 
     That is a common effect which the order put too early, and not a cause.
     """
+
+    @cache
+    def evidence(child: int, parents: Inputs, parent: int) -> float:
+        return log_bayes_factor(contingency(table, child, parents), parents.index(parent))
+
     artefacts = np.zeros_like(dag)
     for child, parents in enumerate(parents_of(dag)):
         for parent, third in permutations(parents, 2):
             if dag[parent, third] or dag[third, parent]:
-                rest = [other for other in parents if other != third]
-                evidence = log_bayes_factor(contingency(table, child, rest), rest.index(parent))
-                artefacts[parent, child] |= evidence < 2
+                rest = tuple(other for other in parents if other != third)
+                # A hub's table is too sparse to show any edge, so the regression must agree.
+                if evidence(child, rest, parent) < min(evidence(child, parents, parent), 2):
+                    artefacts[parent, child] |= parent not in select(child, rest).inputs
     return artefacts
