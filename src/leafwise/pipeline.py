@@ -138,13 +138,14 @@ class Study:
         table, dag, place = self.table, fit.dag, np.argsort(order)
         edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
         ends = tuple(np.array(edges, int).reshape(-1, 2).T)
-        strengths, names = edge_strengths(table, dag), pd.array(table.names, dtype="str")
+        strengths = edge_strengths(table, dag, self.threads)
+        names = pd.array(table.names, dtype="str")
         return pd.DataFrame(
             {
                 "source": names[ends[0]],
                 "target": names[ends[1]],
                 "compelled": self.compelled(fit)[ends],
-                "strength": np.round([strengths[edge] for edge in edges], 2),
+                "strength": strengths[ends].round(2),
                 "imposed": self.constraints.required[ends],
                 "directed": fit.directed[ends],
             }

@@ -71,7 +71,9 @@ def test_counts_and_scores(name, design, seed, size):
         assert row == pytest.approx(expected[tuple(configuration)])
     sample, children = lay_out(table.distinct())
     truth = plain_score(name, list(expected.values()), table.levels[parents].prod())
-    assert FamilyScorer(sample, children[0], name).score(parents) == pytest.approx(truth, abs=5e-3)
+    assert FamilyScorer(sample, children[0], name).as_table(parents) == pytest.approx(
+        truth, abs=5e-3
+    )
 
 
 @given(st.floats(1e-9, 1e9))

@@ -4,50 +4,67 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from leafwise.counting.additive import additive_score
 from leafwise.counting.sample import FIXED_POINT_TOTAL
-from leafwise.counting.scores import COMPONENTS, edge_price, make_prior, table_score
+from leafwise.counting.scores import COMPONENTS, Prior, edge_price, make_prior, table_score
 from leafwise.counting.tables import Contingency, contingency, group_sums
 from leafwise.graph.dag import parents_of
 from leafwise.table.table import Table, rank_rows
+from leafwise.threads import thread_map
 
 
-def edge_strengths(table: Table, dag: np.ndarray) -> dict[tuple[int, int], float]:
-    """Each edge's log Bayes factor, given its child's other parents."""
-    strengths = {}
-    for child, parents in enumerate(parents_of(dag)):
-        if parents:
-            counted = contingency(table, child, parents)
-            for place, parent in enumerate(parents):
-                strengths[parent, child] = log_bayes_factor(counted, place)
+def edge_strengths(table: Table, dag: np.ndarray, threads: int) -> np.ndarray:
+    """[source, target]: each edge's log Bayes factor, given its child's other parents."""
+    strengths, families = np.zeros(dag.shape), parents_of(dag)
+
+    def weigh(child: int) -> None:
+        parents = list(families[child])
+        counted = contingency(table, child, parents)
+        strengths[parents, child] = log_bayes_factors(counted, range(len(parents)))
+
+    thread_map(weigh, np.flatnonzero(dag.any(axis=0)).tolist(), threads)
     return strengths
 
 
-def log_bayes_factor(counted: Contingency, place: int) -> float:
-    """For the child depending on the parent at `place`, against only on the others."""
-    mass, squares = counted.mass, counted.squares
-    if not len(mass):
-        return 0.0
-    stratum = rank_rows(np.delete(counted.parents, place, axis=0), len(mass))[0]
-    unit = 1.0
-    if squares is not mass:
-        mass = _effective_counts(mass, squares, stratum)
-        unit = mass.sum() / FIXED_POINT_TOTAL
-    prior = make_prior("adaptive", mass.sum(axis=0))
-    with_parent, without = (
-        table_score(np.rint(cells / unit).astype(np.int32).ravel(), unit, 1.0, prior, room)
-        for cells, room in zip(
-            (mass, group_sums(mass, stratum)), np.empty((2, COMPONENTS)), strict=True
-        )
-    )
-    return float(with_parent - without)
+def log_bayes_factors(counted: Contingency, places: Sequence[int]) -> list[float]:
+    """For the child depending on the parent at each place, against only on the others."""
+    if not len(counted.mass):
+        return [0.0] * len(places)
+    weighted, scaled = counted.squares is not counted.mass, counted
+    factors: list[float] = []
+    for place in places:
+        others = np.delete(counted.parents, place, axis=0)
+        stratum, example = rank_rows(others, len(counted.mass))
+        if weighted:
+            scaled = counted._replace(mass=_effective_counts(counted, stratum))
+        if weighted or not factors:
+            prior = make_prior("adaptive", scaled.mass.sum(axis=0))
+            whole = best_form(scaled, prior)[0]
+        mass, levels = group_sums(scaled.mass, stratum), np.delete(counted.levels, place)
+        rest = Contingency(others.take(example, axis=1), levels, mass, mass)
+        factors.append(whole - best_form(rest, prior)[0])
+    return factors
 
 
-def _effective_counts(mass: np.ndarray, squares: np.ndarray, stratum: np.ndarray) -> np.ndarray:
+def best_form(counted: Contingency, prior: Prior) -> tuple[float, np.ndarray | None]:
+    """A family's score as a full table or as additive, and if it is additive its odds' factors."""
+    parents, levels, mass, _ = counted
+    unit = 1.0 if (mass == np.rint(mass)).all() else mass.sum() / FIXED_POINT_TOTAL
+    cells = np.rint(mass / unit).astype(np.int32).ravel()
+    score = table_score(cells, unit, 1.0, prior, np.empty(COMPONENTS))
+    if len(parents) < 2 or not len(mass):
+        return score, None
+    additive, factors = additive_score(parents, levels, mass, prior, score)
+    return (additive, factors) if additive > score else (score, None)
+
+
+def _effective_counts(counted: Contingency, stratum: np.ndarray) -> np.ndarray:
     """Scale every margin of the table to its own effective sample size.
 
     One overall scale would overrate the cells where heavy rows gather. Scaling margins keeps a
     conditional independence exact.
     """
+    mass, squares = counted.mass, counted.squares
     for _ in range(4):
         scale = (group_sums(mass, stratum) / (group_sums(squares, stratum) + 1e-300))[stratum]
         mass, squares = mass * scale, squares * scale**2
@@ -63,24 +80,27 @@ def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarra
     """
     price, confirmed = edge_price(table.variables), dag.copy()
 
-    def evidence(child: int, parents: Sequence[int], counted: Contingency, place: int) -> float:
-        strict, parent = log_bayes_factor(counted, place), parents[place]
+    def evidence(child: int, parents: list[int], place: int, strict: float, rows: float) -> float:
+        """`strict` is the evidence in the `rows` where the whole family is observed."""
         if strict > price or len(parents) == 1 or not table.has_missing:
             return strict
         # Few rows have a large family complete. Then the other parents may be imputed, if the
         # observed pair is dependent without them too.
-        pair = log_bayes_factor(contingency(table, child, [parent]), 0)
-        wider = contingency(completed, child, parents, table.observed([child, parent]))
-        lenient = min(pair, log_bayes_factor(wider, place))
+        pair = contingency(table, child, [parents[place]])
+        wider = contingency(completed, child, parents, table.observed([child, parents[place]]))
+        lenient = min(log_bayes_factors(pair, [0]) + log_bayes_factors(wider, [place]))
         # But not if the complete rows were enough to show the edge, and they speak against it.
-        due = lenient * counted.mass.sum() / max(wider.mass.sum(), 1)
+        due = lenient * rows / max(wider.mass.sum(), 1)
         return strict if strict < min(due - 5, 0) else lenient
 
     for child, family in enumerate(parents_of(dag)):
         parents = list(family)
         while optional := [k for k, parent in enumerate(parents) if not required[parent, child]]:
             counted = contingency(table, child, parents)
-            least, place = min((evidence(child, parents, counted, k), k) for k in optional)
+            least, place = min(
+                (evidence(child, parents, k, strict, counted.mass.sum()), k)
+                for k, strict in zip(optional, log_bayes_factors(counted, optional), strict=True)
+            )
             if least > price:
                 break
             confirmed[parents.pop(place), child] = False

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafwise.compiled import kernel
+from leafwise.counting.additive import additive_score
 from leafwise.counting.counts import (
     combine,
     configurations,
@@ -15,8 +16,9 @@ from leafwise.counting.counts import (
     refine,
     scatter,
 )
+from leafwise.counting.linear import linear_scores
 from leafwise.counting.sample import Child, Sample
-from leafwise.counting.scores import COMPONENTS, Prior, make_prior, table_score
+from leafwise.counting.scores import COMPONENTS, LINEAR, Prior, make_prior, table_score
 
 # A popcount over this many words costs as much as scattering one row.
 _WORDS_PER_ROW = 2.2
@@ -31,8 +33,13 @@ def extension_scores(
     extras: np.ndarray,
     components: np.ndarray,
 ) -> np.ndarray:
-    """The score of base + extra for each extra. The last one's mixture stays in `components`."""
-    codes, levels, bits, first_level = sample
+    """The score of base + extra as a table, for each extra.
+
+    The last one's mixture stays in `components`.
+    """
+    codes, levels, bits, first_level, correlations, first_dummy = sample
+    if prior.kind == LINEAR:
+        return linear_scores(correlations, first_dummy, child, base, extras)
     rows, words, child_levels = codes.shape[1], bits.shape[1], levels[child.variable]
     possible = 1.0
     for parent in base:
@@ -73,6 +80,25 @@ def extension_scores(
     return scores
 
 
+@kernel
+def _additive(
+    sample: Sample, child: Child, prior: Prior, family: np.ndarray, to_beat: float
+) -> float:
+    codes, levels = sample.codes, sample.levels
+    index, size = configurations(codes, levels, family)
+    counts, example = np.zeros((size, levels[child.variable])), np.zeros(size, np.int64)
+    column = codes[child.variable]
+    for row in range(len(index)):
+        counts[index[row], column[row]] += child.weights[row] * child.unit
+        example[index[row]] = row
+    parents, sizes = np.empty((len(family), size), np.uint8), np.empty(len(family), np.int64)
+    for place, parent in enumerate(family):
+        sizes[place] = levels[parent]
+        for configuration in range(size):
+            parents[place, configuration] = codes[parent, example[configuration]]
+    return additive_score(parents, sizes, counts, prior, to_beat)[0]
+
+
 class FamilyScorer:
     """The log marginal likelihood of one child under any parents."""
 
@@ -91,13 +117,18 @@ class FamilyScorer:
         parents = np.array(base, np.int64)
         return extension_scores(self.sample, self.child, self.prior, parents, extras, room)
 
-    def score(self, parents: Sequence[int], components: np.ndarray | None = None) -> float:
-        room = np.empty(COMPONENTS) if components is None else components
+    def as_table(self, parents: Sequence[int], components: np.ndarray | None = None) -> float:
         last = parents[-1] if parents else len(self.sample.levels) - 1
-        score = float(self.extensions(parents[:-1], np.array([last]), room)[0])
+        score = float(self.extensions(parents[:-1], np.array([last]), components)[0])
         if parents or self.name != "adaptive":
             return score
         # Among thousands of parent sets, some chance one would beat the marginal. So no parents
         # gets a head start, or exact uniformity if that is better. The head start is the same for
         # every variable, and so does not sway which of them is a root.
-        return max(score + 1.5, -self.marginal.sum() * math.log(len(self.marginal)) + 1)
+        return max(score + 1.5, 1 - self.child.individuals * math.log(len(self.marginal)))
+
+    def as_additive(self, parents: Sequence[int], to_beat: float) -> float:
+        """-inf where that form does not apply, or cannot reach `to_beat`."""
+        if len(parents) < 2 or self.name != "adaptive":
+            return -math.inf
+        return _additive(self.sample, self.child, self.prior, np.array(parents), to_beat)

@@ -17,6 +17,8 @@ class Sample(NamedTuple):
     levels: np.ndarray  # int64 [variable]
     bits: np.ndarray  # uint64 [level of any variable, word]; no words where bit sets cannot pay
     first_level: np.ndarray  # int64 [variable]: its first row in `bits`
+    correlations: np.ndarray = np.empty((0, 0), np.float32)  # [dummy, dummy], for the linear score
+    first_dummy: np.ndarray = np.empty(0, np.int64)
 
 
 class Child(NamedTuple):
@@ -26,6 +28,7 @@ class Child(NamedTuple):
     weights: np.ndarray  # int32 [row]; 0 where the row is masked
     unit: float  # individuals per unit of weight
     bits: np.ndarray  # uint64 [level, word], masked alike
+    individuals: float
 
 
 def lay_out(table: Table) -> tuple[Sample, list[Child]]:
@@ -46,12 +49,11 @@ def lay_out(table: Table) -> tuple[Sample, list[Child]]:
     ]
     children = []
     for variable in range(table.variables):
-        if table.intervened is None:
-            children.append(Child(variable, weights, unit, bits[variable]))
-        else:
+        own, own_bits = weights, bits[variable]
+        if table.intervened is not None:
             natural = table.natural(variable)
-            masked = bits[variable] & pack_bits(natural[None, individuals])
-            children.append(Child(variable, weights * natural, unit, masked))
+            own, own_bits = weights * natural, own_bits & pack_bits(natural[None, individuals])
+        children.append(Child(variable, own, unit, own_bits, float(own.sum() * unit)))
     return Sample(codes, levels, np.vstack(bits), np.cumsum(levels) - levels), children
 
 

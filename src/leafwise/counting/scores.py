@@ -8,8 +8,8 @@ import numpy as np
 from leafwise.compiled import kernel
 from leafwise.counting.special import log, log_gamma, stirling
 
-SCORES = ("adaptive", "bic", "bdeu")
-_ADAPTIVE, _BIC = 0, 1
+SCORES = ("adaptive", "bic", "bdeu", "linear")
+_ADAPTIVE, _BIC, LINEAR = 0, 1, 3
 
 # The adaptive score mixes Dirichlet priors with these concentrations per cell.
 AROUND_UNIFORM = (0.01, 0.05, 0.2, 0.6, 1.5, 4.0, 16.0, 100.0)

@@ -11,6 +11,7 @@ from leafwise.table.table import Table
 
 class Contingency(NamedTuple):
     parents: np.ndarray  # uint8 [parent, configuration], for the configurations that occur
+    levels: np.ndarray  # [parent]
     mass: np.ndarray  # [configuration, child level]
     squares: np.ndarray  # the same, of squared weights
 
@@ -33,10 +34,10 @@ def contingency(
 
     totals = total(mass)
     squares = totals if table.weights is None else total(mass * mass / table.counts[rows])
-    return Contingency(codes[:-1].take(example[example >= 0], axis=1), totals, squares)
+    occurring = codes[:-1].take(example[example >= 0], axis=1)
+    return Contingency(occurring, table.levels[list(parents)], totals, squares)
 
 
 def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    sums = np.zeros((groups.max(initial=-1) + 1, *values.shape[1:]))
-    np.add.at(sums, groups, values)
-    return sums
+    """The rows of `values` summed by group."""
+    return np.column_stack([np.bincount(groups, column) for column in values.T])

@@ -35,8 +35,7 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
     with progress("Searching", 3) as advance:
         search.run(EFFORTS[settings.effort], advance)
     fixed = fixed_arrows(search.dag, constraints, table.intervened)
-    contested = contested_arrows(search.pools, search.graph.parents, fixed, problem.threads)
-    fit = Fit(search.dag, contested=contested)
+    fit = Fit(search.dag, contested=contested_arrows(search, fixed))
     if search.cut_short:
         fit.notes.append(
             f"Warning: the search stopped at its time limit of {settings.time_limit:g} s. "

@@ -54,7 +54,7 @@ def _grow(
     """The best sets with one more member, and the evidence for the first."""
     bases, rows = np.array(layer, np.int64), np.arange(len(layer))[:, None]
     # A set with far more configurations than there are rows cannot show anything.
-    room = 8 * pool.scorer.marginal.sum() / screen.levels[bases].prod(axis=1, dtype=float)
+    room = 8 * pool.scorer.child.individuals / screen.levels[bases].prod(axis=1, dtype=float)
     possible = among & (screen.levels <= room[:, None])
     possible[rows, bases] = False
     if bases.shape[1] == 1:  # a pair need not be found again from its other end

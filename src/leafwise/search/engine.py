@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.counting.families import FamilyScorer
+from leafwise.counting.linear import dummy_correlations
 from leafwise.counting.sample import lay_out
 from leafwise.counting.scores import COMPONENTS, edge_price, fit_mixture
 from leafwise.counting.screen import Screen
@@ -35,6 +36,7 @@ EFFORTS = {
     "default": Effort(6, 2, 100, 128, 1.0),
     "thorough": Effort(20, 5, 400, 800, 30.0),
 }
+_LEAST_SQUARES = Effort(4, 1, 40, 0, 0.0)
 # One chain polishes and one roams. Their number is fixed, so threads cannot change the result.
 _HEATS = (15.0, 150.0)
 _PARITIES_PER_SECOND = 3e7
@@ -56,7 +58,8 @@ class Search:
         self.table, self.constraints, self.score = table, constraints, score
         self.rng, self.threads, self.deadline = rng, threads, deadline
         self.sample, self.children = lay_out(table)
-        self.pools = self._new_pools(None)
+        self.pools = self._new_pools(score)
+        self.linear_pools: list[Pool] = []
         self.graph = self._scored(parents_of(constraints.required if start is None else start))
         self.places = [self._shuffled_places() for _ in _HEATS]
         self.cut_short = False
@@ -68,9 +71,26 @@ class Search:
     def start_from_order(self, order: Sequence[int]) -> None:
         self.places[0] = np.argsort(self.constraints.arrange(order))
 
+    def start_from_least_squares(self) -> None:
+        """A whole search under the linear score, whose cost does not grow with the rows.
+
+        It finds the many-parent additive families that no sequence of tables leads to.
+        """
+        pools, graph = self.pools, self.graph
+        correlations, first_dummy = dummy_correlations(self.table)
+        self.sample = self.sample._replace(correlations=correlations, first_dummy=first_dummy)
+        self.pools = self._new_pools("linear")
+        self.graph = self._scored(graph.parents)
+        self.improve(_LEAST_SQUARES)
+        self.linear_pools, self.pools = self.pools, pools
+        self.graph = self._scored(self.graph.parents)
+        if any(graph.parents):
+            self.graph = cross(self.graph, graph)
+
     def run(self, effort: Effort, advance: Callable[[], None] = lambda: None) -> None:
         """Three phases, with a call to `advance` after each."""
-        self.improve(effort._replace(patience=1, rounds=min(effort.rounds, 3)))
+        self.start_from_least_squares()
+        self._round(effort.sweeps)
         advance()
         if self.score == "adaptive" and not self._out_of_time():
             self._adapt_prior()
@@ -94,9 +114,10 @@ class Search:
 
         def widen(pool: Pool) -> None:
             node, parents = pool.variable, self.graph.parents
-            pool.widen(parents[node], self.graph.scores[node], blankets[node])
+            pool.widen(parents[node], blankets[node])
             # Any member of a family could be its child, and in a parity no climb would tell.
-            pool.offer([{child, *parents[child]} - {node} for child in children[node]])
+            tabled = [c for c in children[node] if not self.pools[c].is_additive(parents[c])]
+            pool.offer([{child, *parents[child]} - {node} for child in tabled])
             pool.explore(self.places)
 
         self._each(widen, self.pools)
@@ -109,7 +130,7 @@ class Search:
             place = anneal(land, self.places[0], heats, start[1])
             chosen = best_families(land, place)[1]
             parents = list(map(Pool.family, self.pools, land.masks[chosen].tolist()))
-            return place, Graph(parents, land.scores[chosen])
+            return place, self._scored(parents)
 
         starts = list(zip(_HEATS, self.rng.spawn(len(_HEATS)), strict=True))
         ends = thread_map(chain, starts, self.threads)
@@ -122,9 +143,9 @@ class Search:
         """Weigh the score's components by how well they explain the families found so far."""
         components = np.empty((len(self.pools), COMPONENTS))
         for pool, family in zip(self.pools, self.graph.parents, strict=True):
-            pool.scorer.score(family, components[pool.variable])
+            pool.scorer.as_table(family, components[pool.variable])
         mixture = fit_mixture(components[[bool(family) for family in self.graph.parents]])
-        old, self.pools = self.pools, self._new_pools(mixture)
+        old, self.pools = self.pools, self._new_pools(self.score, mixture)
         for pool, previous in zip(self.pools, old, strict=True):
             pool.restart(previous.slot)
             pool.scans = previous.scans
@@ -161,12 +182,12 @@ class Search:
         self.cut_short = time.monotonic() > self.deadline
         return self.cut_short
 
-    def _new_pools(self, mixture: np.ndarray | None) -> list[Pool]:
-        price = edge_price(self.table.variables) if self.score == "adaptive" else 0.0
+    def _new_pools(self, score: str, mixture: np.ndarray | None = None) -> list[Pool]:
+        price = edge_price(self.table.variables) if score in ("adaptive", "linear") else 0.0
         required = parents_of(self.constraints.required)
         return [
             Pool(
-                FamilyScorer(self.sample, child, self.score, mixture),
+                FamilyScorer(self.sample, child, score, mixture),
                 required[child.variable],
                 ~self.constraints.forbidden[:, child.variable],
                 price,

@@ -37,6 +37,8 @@ def impute(table: Table, constraints: Constraints, seed: int, threads: int) -> I
     dag = constraints.required
     for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
         search = Search(completed, constraints, "adaptive", rng, threads, start=dag)
+        if not step:
+            search.start_from_least_squares()
         search.improve(EFFORTS["fast"]._replace(rounds=1 if step else 2))
         dag = confirm(observed, completed, search.dag, constraints.required)
         _settle(completed, completed, observed, dag, rng)

@@ -40,7 +40,7 @@ def _slot(masks: np.ndarray, slots: np.ndarray, mask: int) -> int:
 def remember(memo: Memo, masks: np.ndarray, scores: np.ndarray) -> None:
     for entry in range(len(masks)):
         slot = _slot(memo.masks, memo.slots, masks[entry])
-        if not memo.slots[slot]:
+        if not memo.slots[slot] or scores[entry] > memo.scores[memo.slots[slot] - 1] + 1e-6:
             memo.masks[memo.size[0]], memo.scores[memo.size[0]] = masks[entry], scores[entry]
             memo.size[0] += 1
             memo.slots[slot] = memo.size[0]

@@ -20,6 +20,7 @@ class Pool:
         self.variable = scorer.child.variable
         self.scans: dict[Family, list[int]] = {}
         self.scored: dict[Family, float] = {}
+        self.tabled: dict[Family, float] = {}
         self.restart(required)
 
     def restart(self, candidates: Iterable[int]) -> None:
@@ -31,21 +32,33 @@ class Pool:
         self._add(self.required, self.score(self.required))
 
     def score(self, family: Family) -> float:
+        """In the better of its two forms. The compiled climb knows only tables."""
         if family not in self.scored:
-            self.scored[family] = self.scorer.score(family) - self.price * len(family)
+            table, price = self.table_score(family), self.price * len(family)
+            additive = self.scorer.as_additive(family, table + price) - price
+            self.scored[family] = max(table, additive)
         return self.scored[family]
 
-    def widen(self, family: Family, score: float, blanket: Family) -> None:
+    def table_score(self, family: Family) -> float:
+        if family not in self.tabled:
+            self.tabled[family] = self.scorer.as_table(family) - self.price * len(family)
+        return self.tabled[family]
+
+    def is_additive(self, family: Family) -> bool:
+        return self.score(family) > self.table_score(family)
+
+    def widen(self, family: Family, blanket: Family) -> None:
         """Admit the child's Markov blanket, and the best additions among all variables."""
         if family not in self.scans:
             allowed = self.allowed.copy()
             allowed[list(family)] = False
             extras = np.flatnonzero(allowed)
-            gains = self.scorer.extensions(family, extras) - self.price * (len(family) + 1) - score
+            needed = self.table_score(family) + self.price * (len(family) + 1)
+            gains = self.scorer.extensions(family, extras) - needed
             best = np.argsort(-gains, kind="stable")[:8]
             self.scans[family] = extras[best[: max((gains[best] > -2).sum(), 1)]].tolist()
         self._admit([*family, *self.scans[family], *blanket])
-        self._add(family, score)
+        self._add(family, self.score(family))
 
     def offer(self, parent_sets: Iterable[Iterable[int]], to_beat: float = -np.inf) -> None:
         """Pool each set that is allowed and scores well enough."""

@@ -1,26 +1,25 @@
 """Arrows that another equivalence class, fitting equally well, does without."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from leafwise.graph.dag import from_parents, makes_cycle
 from leafwise.graph.equivalence import arrows_of, cpdag
+from leafwise.search.engine import Search
 from leafwise.search.pool import Family, Pool
 from leafwise.threads import thread_map
 
 _MARGIN = 2.0  # nats within which two graphs fit equally well
 
 
-def contested_arrows(
-    pools: Sequence[Pool], parents: Sequence[Family], fixed: np.ndarray, threads: int
-) -> np.ndarray:
-    dag = from_parents(parents)
+def contested_arrows(search: Search, fixed: np.ndarray) -> np.ndarray:
+    dag, parents = search.dag, search.graph.parents
     compelled = arrows_of(cpdag(dag, fixed))
     contested = np.zeros_like(dag)
-    for changes in thread_map(partial(_rivals, pools, parents, compelled), pools, threads):
+    for changes in thread_map(partial(_rivals, search, compelled), search.pools, search.threads):
         for change in changes:
             if not makes_cycle(parents, change):
                 rival = from_parents([change.get(*own) for own in enumerate(parents)])
@@ -28,32 +27,32 @@ def contested_arrows(
     return contested
 
 
-def _rivals(
-    pools: Sequence[Pool], parents: Sequence[Family], compelled: np.ndarray, pool: Pool
-) -> list[dict[int, Family]]:
+def _rivals(search: Search, compelled: np.ndarray, pool: Pool) -> list[dict[int, Family]]:
     """The changes of parents that undo a compelled arrow into this pool's variable."""
-    target = pool.variable
-    sources = [source for source in parents[target] if compelled[source, target]]
-    changes = list(_substitutions(pool, parents[target])) if sources else []
+    target, family = pool.variable, search.graph.parents[pool.variable]
+    sources = [source for source in family if compelled[source, target]]
+    changes = list(_substitutions(pool, family)) if sources else []
     for source in sources:
-        if pools[source].allowed[target]:
-            changes += _reversal(pools, parents, source, target)
+        if search.pools[source].allowed[target]:
+            changes += _reversal(search, source, target)
     return changes
 
 
-def _reversal(
-    pools: Sequence[Pool], parents: Sequence[Family], source: int, target: int
-) -> Iterator[dict[int, Family]]:
+def _reversal(search: Search, source: int, target: int) -> Iterator[dict[int, Family]]:
+    pools, parents = search.pools, search.graph.parents
     shared = {*parents[source], *parents[target]} - {source}
+    # Tables cannot judge an additive family's members, and a fit for each would take too long.
+    additive = any(pools[end].is_additive(parents[end]) for end in (source, target))
+    judges = search.linear_pools if additive else pools
     change = {
-        source: _shrink(pools[source], shared | {target}),
-        target: _shrink(pools[target], shared),
+        source: _shrink(judges[source], shared | {target}),
+        target: _shrink(judges[target], shared),
     }
     loss = sum(pools[v].score(parents[v]) - pools[v].score(new) for v, new in change.items())
     margin = _MARGIN
     if sum(map(len, change.values())) == len(parents[source]) + len(parents[target]):
         # Two readings of a parity differ by a chi-square's noise, which grows with the table.
-        cells = math.prod(pools[target].scorer.sample.levels[list(parents[target])].tolist())
+        cells = math.prod(search.table.levels[list(parents[target])].tolist())
         margin += 2 * math.sqrt(min(cells, 100))
     if loss < margin and target in change[source]:
         yield change
@@ -72,7 +71,7 @@ def _shrink(pool: Pool, parents: set[int]) -> Family:
     while True:
         optional = [parent for parent in family if parent not in pool.required]
         smaller = [tuple(other for other in family if other != parent) for parent in optional]
-        best = max([family, *smaller], key=pool.score)
+        best = max([family, *smaller], key=pool.table_score)
         if best == family:
             return family
         family = best

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from leafwise.counting.evidence import log_bayes_factor
+from leafwise.counting.evidence import log_bayes_factors
 from leafwise.counting.tables import contingency
 from leafwise.devices import resolve_device
 from leafwise.errors import InputError
@@ -121,8 +121,9 @@ def _artefacts_of_the_order(table: Table, dag: np.ndarray, select: Select) -> np
     """
 
     @cache
-    def evidence(child: int, parents: Inputs, parent: int) -> float:
-        return log_bayes_factor(contingency(table, child, parents), parents.index(parent))
+    def evidence(child: int, parents: Inputs) -> dict[int, float]:
+        factors = log_bayes_factors(contingency(table, child, parents), range(len(parents)))
+        return dict(zip(parents, factors, strict=True))
 
     artefacts = np.zeros_like(dag)
     for child, parents in enumerate(parents_of(dag)):
@@ -130,6 +131,6 @@ def _artefacts_of_the_order(table: Table, dag: np.ndarray, select: Select) -> np
             if dag[parent, third] or dag[third, parent]:
                 rest = tuple(other for other in parents if other != third)
                 # A hub's table is too sparse to show any edge, so the regression must agree.
-                if evidence(child, rest, parent) < min(evidence(child, parents, parent), 2):
+                if evidence(child, rest)[parent] < min(evidence(child, parents)[parent], 2):
                     artefacts[parent, child] |= parent not in select(child, rest).inputs
     return artefacts
