@@ -22,7 +22,7 @@ def beam_widths(
     explained = (scores - [pool.memo.scores[0] for pool in pools]) / uniform > 0.02
     widths = np.empty(count)
     widths[np.lexsort((-randomness, explained))] = widest / (1 + np.arange(count) / 4)
-    widths = np.where(explained, widest / 32, np.maximum(widths, widest / 10))
+    widths = np.where(explained, widest / 50, np.maximum(widths, widest / 20))
     widths[explained & (randomness < 0.3)] = 0
     cost = 3.5 * widths.sum() * (len(screen.rows) + 2000) * (5e-9 + screen.lanes * 4e-11)
     return np.rint(widths * min(1, seconds / (cost + 1e-9))).astype(int)

@@ -37,8 +37,6 @@ EFFORTS = {
     "thorough": Effort(20, 5, 400, 800, 30.0),
 }
 _LEAST_SQUARES = Effort(4, 1, 40, 0, 0.0)
-# One chain polishes and one roams. Their number is fixed, so threads cannot change the result.
-_HEATS = (15.0, 150.0)
 _PARITIES_PER_SECOND = 3e7
 
 
@@ -61,7 +59,10 @@ class Search:
         self.pools = self._new_pools(score)
         self.linear_pools: list[Pool] = []
         self.graph = self._scored(parents_of(constraints.required if start is None else start))
-        self.places = [self._shuffled_places() for _ in _HEATS]
+        # One chain polishes, and one roams as far as the scores' size allows. Their number is
+        # fixed, so threads cannot change the result.
+        self.heats = (15.0, min(max(table.mass.sum() / 16, 150.0), 5000.0))
+        self.places = [self._shuffled_places() for _ in self.heats]
         self.cut_short = False
 
     @property
@@ -132,7 +133,7 @@ class Search:
             parents = list(map(Pool.family, self.pools, land.masks[chosen].tolist()))
             return place, self._scored(parents)
 
-        starts = list(zip(_HEATS, self.rng.spawn(len(_HEATS)), strict=True))
+        starts = list(zip(self.heats, self.rng.spawn(len(self.heats)), strict=True))
         ends = thread_map(chain, starts, self.threads)
         for _, graph in ends:
             self.graph = cross(self.graph, graph)

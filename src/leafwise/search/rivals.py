@@ -13,6 +13,7 @@ from leafwise.search.pool import Family, Pool
 from leafwise.threads import thread_map
 
 _MARGIN = 2.0  # nats within which two graphs fit equally well
+_FAR_BEHIND = 15.0  # nats by least squares, which spare the exact fit
 
 
 def contested_arrows(search: Search, fixed: np.ndarray) -> np.ndarray:
@@ -48,13 +49,18 @@ def _reversal(search: Search, source: int, target: int) -> Iterator[dict[int, Fa
         source: _shrink(judges[source], shared | {target}),
         target: _shrink(judges[target], shared),
     }
-    loss = sum(pools[v].score(parents[v]) - pools[v].score(new) for v, new in change.items())
+
+    def loss(pools: list[Pool]) -> float:
+        return sum(pools[v].score(parents[v]) - pools[v].score(new) for v, new in change.items())
+
     margin = _MARGIN
     if sum(map(len, change.values())) == len(parents[source]) + len(parents[target]):
         # Two readings of a parity differ by a chi-square's noise, which grows with the table.
         cells = math.prod(search.table.levels[list(parents[target])].tolist())
         margin += 2 * math.sqrt(min(cells, 100))
-    if loss < margin and target in change[source]:
+    tabled = any(len(parents[v]) > 1 and not pools[v].is_additive(parents[v]) for v in change)
+    hopeless = not tabled and loss(judges) > margin + _FAR_BEHIND
+    if target in change[source] and not hopeless and loss(pools) < margin:
         yield change
 
 
