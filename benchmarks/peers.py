@@ -23,18 +23,20 @@ from tools import TOOLS
 
 from leafwise.graph.equivalence import cpdag
 from leafwise.graph.metrics import shd
-from leafwise.simulate.graphs import erdos_renyi
+from leafwise.simulate.graphs import erdos_renyi, scale_free
 from leafwise.simulate.known import known_network
-from leafwise.simulate.mechanisms import categorical_network
+from leafwise.simulate.mechanisms import additive_network, categorical_network
 
-# variables, degree, levels, Dirichlet concentration
+# the graph with its variables and degree, and the mechanisms with their levels and concentration
 SIMULATED = {
-    "er4-20": (20, 4, (3, 6), None),
-    "er4-60": (60, 4, (3, 6), None),
-    "skewed": (40, 3, (2, 5), 0.4),
-    "deterministic": (40, 3, (2, 5), 0.08),
-    "many-levels": (30, 3, (8, 16), 1.0),
-    "binary": (50, 4, (2, 2), None),
+    "er4-20": (erdos_renyi, 20, 4, categorical_network, (3, 6)),
+    "er4-60": (erdos_renyi, 60, 4, categorical_network, (3, 6)),
+    "skewed": (erdos_renyi, 40, 3, categorical_network, (2, 5), 0.4),
+    "deterministic": (erdos_renyi, 40, 3, categorical_network, (2, 5), 0.08),
+    "many-levels": (erdos_renyi, 30, 3, categorical_network, (8, 16), 1.0),
+    "binary": (erdos_renyi, 50, 4, categorical_network, (2, 2)),
+    "logistic": (erdos_renyi, 40, 5, additive_network, (2, 5)),
+    "logistic-hubs": (scale_free, 40, 4, additive_network, (2, 5)),
 }
 MAIN = ["er4-20", "er4-60", "child", "insurance", "alarm", "hepar2", "win95pts", "andes"]
 FURTHER = [case for case in SIMULATED if case not in MAIN]
@@ -47,8 +49,8 @@ def make_case(case: str, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray
     """Shuffled, anonymous columns, without any that came out constant."""
     rng = np.random.default_rng([seed, rows])
     if case in SIMULATED:
-        variables, degree, *tables = SIMULATED[case]
-        network = categorical_network(erdos_renyi(variables, degree, rng), rng, *tables)
+        graph, variables, degree, mechanisms, *settings = SIMULATED[case]
+        network = mechanisms(graph(variables, degree, rng), rng, *settings)
     else:
         network = cached_network(case)
     codes = network.sample(rows, rng).codes

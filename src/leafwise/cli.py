@@ -97,7 +97,8 @@ def query(
     """The distribution of a variable when others are seen or set."""
     result = leafwise.load(folder)
     names = result.table.names
-    answer = result.query(target, _pairs(given, names), _pairs(do, names))
+    with warnings.catch_warnings(record=True) as remarks:
+        answer = result.query(target, _pairs(given, names), _pairs(do, names))
     certain = (answer.high - answer.low).max() < 5e-5
     shown = answer[["probability"]] if certain else answer
     _say(
@@ -107,6 +108,7 @@ def query(
     )
     if not certain:
         _say(["The answer depends on arrows that could point either way; low and high span them."])
+    _say(str(remark.message) for remark in remarks if remark.category is UserWarning)
 
 
 @app.command(

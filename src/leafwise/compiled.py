@@ -43,13 +43,18 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
+def subroutine(function: Callable[..., Any]) -> Any:
+    """For what only kernels call. With no entry from Python it compiles sooner."""
+    return numba.njit(function, **(_OPTIONS | {"no_cpython_wrapper": True}))
+
+
 class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].__module__.startswith("leafwise"):
             self.announced = True
-            print("leafwise: compiling its inner loops, once (about 15 s).", file=sys.stderr)
+            print("leafwise: compiling its inner loops, once (about 20 s).", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

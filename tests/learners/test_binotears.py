@@ -105,6 +105,17 @@ def test_pruning_keeps_a_family_of_many_levels():
     )
 
 
+@pytest.mark.parametrize("method", ["true+binotears", "binotears"])
+def test_a_hub_keeps_its_parents(method):
+    rng = np.random.default_rng(0)
+    dag = from_parents([range(1, 12), *[(k + 1,) for k in range(1, 11)], ()])
+    network = binary_network(dag, rng, "second-order")
+    table = sample(network, 6000).canonical()
+    truth, hub = network.dag_over(table.names), table.names.index("X1")
+    found = Study(table, truth=truth).learn(Method.build(method))[0].dag
+    assert np.array_equal(found[:, hub], truth[:, hub])
+
+
 def test_a_run_that_does_not_converge_says_so_and_is_a_dag(monkeypatch):
     monkeypatch.setattr(program, "_PATH", program._PATH[:1])
     with pytest.warns(UserWarning, match="did not converge"):

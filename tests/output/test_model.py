@@ -48,6 +48,34 @@ def test_queries_equal_enumeration(seed):
         )
 
 
+def test_a_simulated_answer_equals_enumeration(monkeypatch):
+    result = leafwise.discover(survey())
+    monkeypatch.setattr("leafwise.output.query.MAX_TABLE_CELLS", 4)
+    for target, given, do in (("e", {}, {"c": "yes"}), ("a", {"e": "no"}, {"b": "yes"})):
+        with pytest.warns(UserWarning, match="simulated"):
+            answer = result.query(target, given, do)
+        expected = enumerate_answer(result, target, given, do)
+        assert answer.probability.to_numpy() == pytest.approx(expected, abs=0.01)
+
+
+def test_a_family_too_large_for_a_table_is_queried_whole_and_exported_trimmed(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def ill(frame):
+        return rng.logistic(size=len(frame)) < 0.5 * (frame - 1).sum(axis=1)
+
+    frame = noise(14, 6000, 0)
+    result = leafwise.discover(frame.assign(ill=ill(frame)))
+    with pytest.warns(UserWarning, match="simulated"):
+        answer = result.query("ill", do={"n0": 2, "n1": 2}).probability["True"]
+    truth = ill(noise(14, 200_000, 1).assign(n0=2, n1=2)).mean()
+    assert len(result.edges) == 14 and answer == pytest.approx(truth, abs=0.025)
+    weakest = result.edges.source[result.edges.strength.idxmin()]
+    assert f"model.bif lacks {weakest} -> ill" in result.save(tmp_path)[0]
+    with pytest.warns(UserWarning, match=f"lacks {weakest} -> ill"):
+        assert len(result.to_pgmpy().edges) == 12
+
+
 def test_seeing_and_doing_differ_under_confounding():
     result = leafwise.discover(confounded(), knowledge={"tiers": [["z"], ["x"], ["y"]]})
     assert result.query("y", given={"x": True}).loc["True"].tolist() == pytest.approx(

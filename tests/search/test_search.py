@@ -13,8 +13,9 @@ from leafwise.graph.metrics import shd
 from leafwise.method import Method
 from leafwise.pipeline import Study
 from leafwise.search.engine import EFFORTS, Search
+from leafwise.simulate.graphs import scale_free
 from leafwise.simulate.known import known_network
-from leafwise.simulate.mechanisms import categorical_network
+from leafwise.simulate.mechanisms import additive_network, categorical_network
 from leafwise.table.table import Table
 
 
@@ -101,6 +102,41 @@ def test_a_family_of_five_is_found():
     dag = from_parents([range(1, 6), *[()] * 19])
     table = sample(categorical_network(dag, np.random.default_rng(0), (4, 4)), 10_000)
     assert arrows(leafwise.discover(frame_of(table))) == {(f"X{k}", "X1") for k in range(2, 7)}
+
+
+@pytest.mark.parametrize("design", ["plain", "blanks", "weights"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_outcomes_many_causes_are_not_taken_for_effects(seed, design):
+    """Twelve risk factors with logistic effects, whose table has more cells than rows."""
+    rng = np.random.default_rng(seed)
+    frame = noise(12, 8000, seed)
+    frame["ill"] = rng.logistic(size=8000) < 0.5 * (frame - 1).sum(axis=1)
+    options = {"weights": "w"} if design == "weights" else {}
+    if design == "blanks":
+        frame = frame.mask(rng.random(frame.shape) < 0.05)
+    if design == "weights":
+        frame["w"] = rng.lognormal(0, 0.5, 8000)
+    result = leafwise.discover(frame, **options)
+    assert arrows(result) == {(f"n{k}", "ill") for k in range(12)}
+    assert result.edges.strength.min() > 20
+
+
+def test_logistic_networks_with_hubs_are_recovered():
+    errors = []
+    for rng in map(np.random.default_rng, range(4)):
+        network = additive_network(scale_free(25, 4, rng), rng, (2, 4))
+        result = leafwise.discover(frame_of(sample(network, 10_000)))
+        errors.append(shd(cpdag(result.dag), cpdag(network.dag_over(result.table.names))))
+    assert np.mean(errors) <= 4  # of 47 edges
+
+
+def test_open_arrows_mostly_point_the_true_way_on_random_tables():
+    wrong = 0
+    for seed in range(10):
+        network = random_network(12, seed, degree=1.5)
+        result = leafwise.discover(frame_of(sample(network, 5000)), settings={"effort": "fast"})
+        wrong += (result.dag & network.dag_over(result.table.names).T).sum()
+    assert wrong <= 8  # of about 90
 
 
 def test_a_hub_with_more_children_than_a_pool_holds():

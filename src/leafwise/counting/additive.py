@@ -6,15 +6,12 @@ into its effects, since that is cheaper.
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.scores import COMPONENTS, Prior, table_score
 from leafwise.counting.special import log
 
 _TINY = 1e-30
-# Nats that this form must lead by. Its price is approximate, and a near tie would otherwise
-# make a collider out of a chain, and so claim directions that the data do not give.
-_MARGIN, _MARGIN_PER_COEFFICIENT = 2.0, 0.15
 
 
 @kernel
@@ -33,12 +30,10 @@ def additive_score(
         for level in range(len(row)):
             marginal[0, level] += row[level]
     unconditional = _occam(marginal, prior)
-    price, alone = unconditional + _MARGIN, np.empty(len(sizes))
-    margin = _MARGIN_PER_COEFFICIENT * (counts.shape[1] - 1)
-    price -= margin * (observed.shape[1] - 1)  # the largest parent is free of it
+    price, alone = unconditional + _lead(sizes, marginal[0]), np.empty(len(sizes))
     for parent in range(len(sizes)):
         alone[parent] = _occam(observed[parent, : sizes[parent]], prior)
-        price += alone[parent] - unconditional + margin * (sizes[parent] - 1)
+        price += alone[parent] - unconditional
     likelihood, factors = _fit(parents, observed, counts, marginal[0], to_beat + price)
     if likelihood - price < to_beat:
         return -np.inf, factors
@@ -49,7 +44,23 @@ def additive_score(
     return likelihood - price, factors
 
 
-@kernel
+@subroutine
+def _lead(sizes: np.ndarray, marginal: np.ndarray) -> float:
+    """The nats that this form must lead by, more for each coefficient beyond the largest parent's.
+
+    A near tie would otherwise make a collider out of a chain. The lead grows with the rows, as
+    does the evidence from every small misfit in a real table.
+    """
+    free = largest = 0
+    for size in sizes:
+        free, largest = free + size - 1, max(largest, size - 1)
+    individuals = 0.0
+    for count in marginal:
+        individuals += count
+    return 2.0 + (free - largest) * (len(marginal) - 1) * min(individuals / 5000, 1.5)
+
+
+@subroutine
 def _margins(parents: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     most = 0
     for size in sizes:
@@ -62,7 +73,7 @@ def _margins(parents: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.n
     return margins
 
 
-@kernel
+@subroutine
 def _fit(
     parents: np.ndarray,
     observed: np.ndarray,
@@ -98,7 +109,7 @@ def _fit(
     return likelihood, factors
 
 
-@kernel
+@subroutine
 def _rescale(
     shares: np.ndarray,
     totals: np.ndarray,
@@ -120,7 +131,7 @@ def _rescale(
             expected[other, level] += share * totals[row]
 
 
-@kernel
+@subroutine
 def _likelihood(counts: np.ndarray, shares: np.ndarray) -> float:
     total = 0.0
     for row in range(len(counts)):
@@ -130,7 +141,7 @@ def _likelihood(counts: np.ndarray, shares: np.ndarray) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _rake(factors: np.ndarray, observed: np.ndarray, marginal: np.ndarray) -> np.ndarray:
     """The table with these odds ratios and the observed margins."""
     table, sums = factors.copy(), np.empty(len(marginal))
@@ -151,7 +162,7 @@ def _rake(factors: np.ndarray, observed: np.ndarray, marginal: np.ndarray) -> np
     return table
 
 
-@kernel
+@subroutine
 def _occam(table: np.ndarray, prior: Prior) -> float:
     """What a table's score falls short of its maximum log likelihood."""
     best = individuals = 0.0

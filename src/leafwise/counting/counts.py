@@ -3,18 +3,18 @@
 import numpy as np
 from numba import uint32, uint64
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.instructions import popcount
 
 
-@kernel
+@subroutine
 def combine(index: np.ndarray, scale: int, column: np.ndarray, step: int, out: np.ndarray) -> None:
     """A loop of its own, which vectorises: fused into the scatter it takes twice as long."""
     for row in range(len(index)):
         out[row] = index[row] * uint32(scale) + column[row] * uint32(step)
 
 
-@kernel
+@subroutine
 def refine(index: np.ndarray, size: int, column: np.ndarray, levels: int, out: np.ndarray) -> int:
     """Split each configuration by one more variable, and return how many there now are.
 
@@ -48,7 +48,7 @@ def configurations(
     return index, int(size)
 
 
-@kernel
+@subroutine
 def scatter(cells: np.ndarray, weights: np.ndarray, table: np.ndarray) -> None:
     """table[cell] = the weight of the rows in that cell."""
     for cell in range(len(table)):
@@ -57,7 +57,7 @@ def scatter(cells: np.ndarray, weights: np.ndarray, table: np.ndarray) -> None:
         table[cells[row]] += weights[row]
 
 
-@kernel
+@subroutine
 def intersect(sets: np.ndarray, splitters: np.ndarray) -> np.ndarray:
     """The bit sets [splitter, set], flattened."""
     parts = np.empty((len(splitters) * len(sets), sets.shape[1]), np.uint64)
@@ -68,7 +68,7 @@ def intersect(sets: np.ndarray, splitters: np.ndarray) -> np.ndarray:
     return parts
 
 
-@kernel
+@subroutine
 def count_common(one: np.ndarray, other: np.ndarray) -> int:
     count = 0
     for word in range(len(one)):
@@ -76,7 +76,7 @@ def count_common(one: np.ndarray, other: np.ndarray) -> int:
     return count
 
 
-@kernel
+@subroutine
 def count_bits(
     cells: np.ndarray, totals: np.ndarray, splitters: np.ndarray, table: np.ndarray
 ) -> None:

@@ -81,9 +81,10 @@ def extension_scores(
 
 
 @kernel
-def _additive(
-    sample: Sample, child: Child, prior: Prior, family: np.ndarray, to_beat: float
-) -> float:
+def _gather(
+    sample: Sample, child: Child, family: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The parents' codes in each configuration, their levels, and the child's counts."""
     codes, levels = sample.codes, sample.levels
     index, size = configurations(codes, levels, family)
     counts, example = np.zeros((size, levels[child.variable])), np.zeros(size, np.int64)
@@ -96,7 +97,7 @@ def _additive(
         sizes[place] = levels[parent]
         for configuration in range(size):
             parents[place, configuration] = codes[parent, example[configuration]]
-    return additive_score(parents, sizes, counts, prior, to_beat)[0]
+    return parents, sizes, counts
 
 
 class FamilyScorer:
@@ -131,4 +132,5 @@ class FamilyScorer:
         """-inf where that form does not apply, or cannot reach `to_beat`."""
         if len(parents) < 2 or self.name != "adaptive":
             return -math.inf
-        return _additive(self.sample, self.child, self.prior, np.array(parents), to_beat)
+        gathered = _gather(self.sample, self.child, np.array(parents))
+        return additive_score(*gathered, self.prior, to_beat)[0]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.counts import combine, configurations, scatter
 from leafwise.table.table import MISSING, Table
 
@@ -42,7 +42,7 @@ def _statistics(
     return statistics, means
 
 
-@kernel
+@subroutine
 def _observed(
     codes: np.ndarray, counts: np.ndarray, variables: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +57,7 @@ def _observed(
     return usable, weights
 
 
-@kernel
+@subroutine
 def _all_at_once(
     cells: np.ndarray, weights: np.ndarray, strata: int, room: np.ndarray
 ) -> tuple[float, float]:
@@ -76,7 +76,7 @@ def _all_at_once(
     return statistic, mean
 
 
-@kernel
+@subroutine
 def _one_at_a_time(
     strata: np.ndarray,
     size: int,
@@ -107,10 +107,10 @@ def _one_at_a_time(
     return statistic, mean
 
 
-@kernel
+@subroutine
 def _stratum(counts: np.ndarray, across: np.ndarray, down: np.ndarray) -> tuple[float, float]:
     """G, and its mean given the margins."""
-    total = 0
+    total = np.int64(0)
     for count in across:
         total += count
     statistic = mean = 0.0
@@ -124,7 +124,7 @@ def _stratum(counts: np.ndarray, across: np.ndarray, down: np.ndarray) -> tuple[
     return statistic, mean
 
 
-@kernel
+@subroutine
 def _mean_term(across: int, down: int, total: int) -> float:
     """The mean of n log(n / expected) for a hypergeometric cell count n."""
     expected = across * down / total

@@ -18,7 +18,7 @@ def _add_bits(typing: Any, target: Any, at: Any, word: Any) -> Any:
     """target.flat[at + k] += bit k of the word, for 32 bytes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _vector_at(context, builder, target, *values[:2], BYTE_LANES)
+        address = _vector_at(context, builder, target, values[0], values[1], BYTE_LANES)
         bits = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), BYTE_LANES))
         before = builder.load(address, align=1)
         builder.store(builder.sub(before, builder.sext(bits, before.type)), address, align=1)
@@ -30,8 +30,8 @@ def _add_vector(typing: Any, target: Any, at: Any, source: Any, start: Any) -> A
     """target.flat[at + k] += source.flat[start + k], for eight 32-bit integers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _vector_at(context, builder, target, *values[:2], INT32_LANES)
-        other = _vector_at(context, builder, source, *values[2:], INT32_LANES)
+        address = _vector_at(context, builder, target, values[0], values[1], INT32_LANES)
+        other = _vector_at(context, builder, source, values[2], values[3], INT32_LANES)
         total = builder.add(builder.load(address, align=1), builder.load(other, align=1))
         builder.store(total, address, align=1)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import subroutine
 from leafwise.counting.sample import Child
 from leafwise.table.table import Table
 
@@ -40,7 +40,7 @@ def dummy_correlations(table: Table) -> tuple[np.ndarray, np.ndarray]:
     return correlations, np.cumsum([0, *map(len, dummies), 0])
 
 
-@kernel
+@subroutine
 def linear_scores(
     correlations: np.ndarray,
     first_dummy: np.ndarray,
@@ -66,7 +66,7 @@ def linear_scores(
     return scores
 
 
-@kernel
+@subroutine
 def _append(
     correlations: np.ndarray,
     first_dummy: np.ndarray,

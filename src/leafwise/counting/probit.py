@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.counts import configurations
 from leafwise.table.table import Table
 
@@ -53,7 +53,7 @@ def _fit(
     return likelihood, count
 
 
-@kernel
+@subroutine
 def _cells(
     codes: np.ndarray, levels: np.ndarray, counts: np.ndarray, family: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, int]:
@@ -77,7 +77,7 @@ def _cells(
     return places, sizes, count
 
 
-@kernel
+@subroutine
 def _derivatives(
     theta: np.ndarray, places: np.ndarray, sizes: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
@@ -109,13 +109,13 @@ def _derivatives(
     return likelihood, gradient, information
 
 
-@kernel
+@subroutine
 def _moves(member: int) -> tuple[float, float]:
     """How a cell's parameter moves the upper and the lower end of its interval."""
     return (1.0, 0.0) if member == 0 else (0.0, 1.0) if member == 1 else (-1.0, -1.0)
 
 
-@kernel
+@subroutine
 def _solve(matrix: np.ndarray, vector: np.ndarray, count: int) -> np.ndarray:
     """Elimination, in place, with a faint ridge. numba's own solver takes seconds to compile."""
     for pivot in range(count):

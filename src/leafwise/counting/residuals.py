@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.counts import combine
 from leafwise.counting.instructions import INT32_LANES, add_vector
 
@@ -52,7 +52,7 @@ def residual_evidence(
     return evidence
 
 
-@kernel
+@subroutine
 def _sums_by_cell(cells: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
     lanes = values.shape[1]
     sums = np.zeros((size, lanes), np.int32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.special import log, log_gamma, stirling
 
 SCORES = ("adaptive", "bic", "bdeu", "linear")
@@ -78,7 +78,7 @@ def _tabulate(concentration: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return log_gammas, rising
 
 
-@kernel
+@subroutine
 def _component_scores(table: np.ndarray, unit: float, prior: Prior, out: np.ndarray) -> None:
     """out[k] = the log marginal likelihood under component k."""
     concentration, log_gammas, rising = prior.concentration, prior.log_gammas, prior.rising
@@ -86,7 +86,7 @@ def _component_scores(table: np.ndarray, unit: float, prior: Prior, out: np.ndar
     repeats = np.zeros(len(rising), np.int32)  # small counts recur, so they are tallied first
     for k in range(COMPONENTS):
         out[k] = 0.0
-    individuals = occupied = 0
+    individuals = occupied = np.int64(0)
     small = _TABULATED if unit == 1.0 else 1
     for configuration in range(len(table) // levels):
         start, total = configuration * levels, 0
@@ -120,7 +120,7 @@ def _component_scores(table: np.ndarray, unit: float, prior: Prior, out: np.ndar
     _charge_for_centre(individuals * unit, occupied, prior, out)
 
 
-@kernel
+@subroutine
 def _charge_for_centre(individuals: float, occupied: int, prior: Prior, out: np.ndarray) -> None:
     """A prior centred on the marginal has seen the data, and pays for it (Laplace, Jeffreys)."""
     levels = len(prior.concentration) - 1
@@ -131,7 +131,7 @@ def _charge_for_centre(individuals: float, occupied: int, prior: Prior, out: np.
         out[k] -= max(price, 0.0)
 
 
-@kernel
+@subroutine
 def _classical(table: np.ndarray, unit: float, levels: int, size: float, is_bic: bool) -> float:
     """BIC, or BDeu with an equivalent sample size of 1, for `size` possible configurations."""
     score = individuals = 0.0

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.counts import combine, configurations
 from leafwise.counting.instructions import BYTE_LANES, add_bits
 from leafwise.counting.sample import Child, Sample, draw_individuals
@@ -85,7 +85,7 @@ def _screen_all(
             evidence[place, variable] = freedom / 2 * (share - math.log1p(share))
 
 
-@kernel
+@subroutine
 def _tally(
     one_hot: np.ndarray, rows: np.ndarray, cells: np.ndarray, size: int, tallies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -109,7 +109,7 @@ def _tally(
     return latest, earlier, sizes
 
 
-@kernel
+@subroutine
 def _lane_sums(
     tallies: np.ndarray,
     latest: np.ndarray,

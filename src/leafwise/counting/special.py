@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _MANTISSA = (1 << 52) - 1
@@ -20,7 +20,7 @@ def log(x: float) -> float:
     return np.float64(np.int32(shifted >> 52)) * 0.6931471805599453 + 2.0 * s * series
 
 
-@kernel
+@subroutine
 def stirling(x: float) -> float:
     """log Γ(x), good to 1e-8 for x >= 5."""
     inverse = 1.0 / x

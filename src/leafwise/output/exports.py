@@ -4,6 +4,7 @@ import re
 from itertools import product
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import parents_of
@@ -13,6 +14,7 @@ from leafwise.output.rendering import render
 if TYPE_CHECKING:
     from leafwise.output.result import Result
 
+BIF_CELLS = 50_000  # in one table: the format is text, and its readers are slow
 _BIF_KEYWORDS = "network|variable|probability|property|table|default|discrete|type"
 
 
@@ -50,9 +52,9 @@ def graphml(result: "Result") -> str:
     )
 
 
-def bif(result: "Result") -> tuple[str, pd.DataFrame]:
+def bif(result: "Result", dag: np.ndarray) -> tuple[str, pd.DataFrame]:
     """The fitted network under identifiers that every reader takes, and what they stand for."""
-    table, parents = result.table, parents_of(result.dag)
+    table, parents = result.table, parents_of(dag)
     order = [table.names.index(name) for name in result.order]
     ids = {variable: _identifier("v", k, table.names[variable]) for k, variable in enumerate(order)}
     states = [[_identifier("s", *level) for level in enumerate(labels)] for labels in table.labels]

@@ -10,6 +10,7 @@ import pandas as pd
 from leafwise.atomic import write_text
 from leafwise.errors import InputError
 from leafwise.output import exports
+from leafwise.output.model import trimmed
 from leafwise.output.result import Result
 from leafwise.table.store import (
     FORMAT,
@@ -121,12 +122,13 @@ def _texts(result: Result, report: bool) -> tuple[dict[str, str], list[str]]:
     from leafwise.output.drawing import graph_svg
     from leafwise.output.report import report_html
 
-    left_out = []
+    dag, loss = trimmed(result.table, result.edges, exports.BIF_CELLS)
+    left_out = [f"Warning: model.bif {loss}"] if loss else []
     try:
-        texts["model.bif"], names = exports.bif(result)
+        texts["model.bif"], names = exports.bif(result, dag)
         texts["model_names.csv"] = exports.csv(names)
     except InputError as error:
-        left_out.append(f"Warning: model.bif was not written. {error}")
+        left_out = [f"Warning: model.bif was not written. {error}"]
     texts["graph.svg"] = graph_svg(result)
     texts["graph.dot"] = exports.dot(result)
     texts["graph.graphml"] = exports.graphml(result)

@@ -1,5 +1,6 @@
 """A learned graph, with everything needed to check it, query it and store it."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,9 +59,12 @@ class Result:
         return graph
 
     def to_pgmpy(self) -> "DiscreteBayesianNetwork":
-        from leafwise.output.model import to_pgmpy
+        from leafwise.output.model import MAX_TABLE_CELLS, to_pgmpy, trimmed
 
-        return to_pgmpy(self.table, self.dag, range(self.table.variables))
+        dag, loss = trimmed(self.table, self.edges, MAX_TABLE_CELLS)
+        if loss:
+            warnings.warn(f"This network {loss}", stacklevel=2)
+        return to_pgmpy(self.table, dag, range(self.table.variables))
 
     def query(
         self,
@@ -69,7 +73,7 @@ class Result:
         do: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """P(target | do(...), given), with `low` and `high` over the open arrows' directions."""
-        from leafwise.output.model import query
+        from leafwise.output.query import query
 
         return query(self.table, self.dag, self.pattern, target, given or {}, do or {})
 

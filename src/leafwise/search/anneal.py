@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.search.pool import Pool
 
 
@@ -43,7 +43,7 @@ def build_landscape(pools: Sequence[Pool]) -> Landscape:
     return Landscape(first_family, masks, scores, first_link, links % count, bits[0], bits[1])
 
 
-@kernel
+@subroutine
 def _first_within(masks: np.ndarray, family: int, allowed: int) -> int:
     while masks[np.uint64(family)] & ~allowed:
         family += 1
@@ -62,7 +62,7 @@ def best_families(land: Landscape, place: np.ndarray) -> tuple[np.ndarray, np.nd
     return allowed, chosen
 
 
-@kernel
+@subroutine
 def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None:
     """Insertion sort by the far end's place: the links are nearly sorted from the last sweep."""
     for end in range(1, len(links)):
@@ -73,7 +73,7 @@ def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None
         links[at] = link
 
 
-@kernel
+@subroutine
 def _pick(gains: np.ndarray, temperature: float, chance: float) -> int:
     """A gap drawn with probability proportional to exp(gain / temperature). Overwrites `gains`."""
     top, total = -np.inf, 0.0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.compiled import kernel
+from leafwise.compiled import kernel, subroutine
 from leafwise.counting.families import extension_scores
 from leafwise.counting.instructions import popcount
 from leafwise.counting.sample import Child, Sample
@@ -28,7 +28,7 @@ def empty_memo(capacity: int) -> Memo:
     return Memo(masks, np.empty(capacity), slots, np.zeros(1, np.int64))
 
 
-@kernel
+@subroutine
 def _slot(masks: np.ndarray, slots: np.ndarray, mask: int) -> int:
     slot = ((mask * 0x2545F4914F6CDD1D) >> 33) & (len(slots) - 1)
     while slots[slot] and masks[slots[slot] - 1] != mask:
@@ -46,7 +46,7 @@ def remember(memo: Memo, masks: np.ndarray, scores: np.ndarray) -> None:
             memo.slots[slot] = memo.size[0]
 
 
-@kernel
+@subroutine
 def _members(mask: int, values: np.ndarray) -> np.ndarray:
     members = np.empty(popcount(np.uint64(mask)), np.int64)
     for place in range(len(members)):
@@ -55,7 +55,7 @@ def _members(mask: int, values: np.ndarray) -> np.ndarray:
     return members
 
 
-@kernel
+@subroutine
 def _unscored(memo: Memo, base: int, extras: int) -> int:
     """The extras whose union with the base is not in the memo."""
     unscored = 0
@@ -67,7 +67,7 @@ def _unscored(memo: Memo, base: int, extras: int) -> int:
     return unscored
 
 
-@kernel
+@subroutine
 def _best_within(memo: Memo, good: np.ndarray, fresh: int, allowed: int) -> int:
     """The best entry inside `allowed`, among the `good` ones (best first) and the fresh ones."""
     masks, scores = memo.masks, memo.scores

@@ -53,6 +53,34 @@ def _uniform_hash(state: np.ndarray) -> np.ndarray:
     return (((state ^ (state >> np.uint64(31))) >> np.uint64(12)) + 0.5) / (1 << 52)
 
 
+def additive_network(
+    dag: np.ndarray, rng: np.random.Generator, levels: tuple[int, int] = (3, 6), spread: float = 0.6
+) -> Network:
+    """Multinomial logistic mechanisms with no interactions. Each effect is N(0, spread²)."""
+    sizes, parents = rng.integers(levels[0], levels[1] + 1, len(dag)), parents_of(dag)
+    mechanisms = [
+        _main_effects(size, sizes[list(family)].tolist(), spread, rng)
+        for size, family in zip(sizes.tolist(), parents, strict=True)
+    ]
+    return Network.unnamed(sizes.tolist(), parents, mechanisms)
+
+
+def _main_effects(
+    levels: int, parents: list[int], spread: float, rng: np.random.Generator
+) -> Mechanism:
+    intercept = rng.normal(0, 0.5, levels)
+    effects = [rng.normal(0, spread, (size, levels)) for size in parents]
+
+    def mechanism(codes: np.ndarray) -> np.ndarray:
+        logits = np.tile(intercept, (codes.shape[1], 1))
+        for effect, column in zip(effects, codes, strict=True):
+            logits += (effect - effect.mean(axis=0))[column]
+        odds = np.exp(logits)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    return mechanism
+
+
 def binary_network(dag: np.ndarray, rng: np.random.Generator, effects: str) -> Network:
     """Logistic mechanisms on products of 0/1 parents, with coefficients ±U(1, 2).
 

@@ -45,7 +45,8 @@ def _move_hubs(
 
         return sum(thread_map(own, variables, problem.threads))
 
-    degrees, moved = (dag | dag.T).sum(axis=0), []
+    degrees = (dag | dag.T).sum(axis=0)
+    moved: list[int] = []
     for hub in np.argsort(-degrees, kind="stable")[: (degrees >= _HUB).sum()].tolist():
         last = [hub, *moved]
         trial = problem.constraints.arrange([*(v for v in order if v not in last), *last])
