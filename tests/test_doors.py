@@ -81,7 +81,7 @@ def test_imports_point_one_way():
         "table graph",
         "simulate counting",
         "search regression",
-        "score learners",
+        "missing score learners",
         "method",
         "pipeline",
         "bootstrap",

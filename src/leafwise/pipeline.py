@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from leafwise.counting.evidence import confirm, edge_strengths
+from leafwise.counting.confirm import confirm
+from leafwise.counting.evidence import edge_strengths
 from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, topological_order
 from leafwise.graph.equivalence import arrows_of, cpdag
@@ -16,9 +17,9 @@ from leafwise.graph.knowledge import Constraints, resolve
 from leafwise.learners import learner_named
 from leafwise.learners.interface import Fit, Problem
 from leafwise.method import Method
+from leafwise.missing.impute import Imputation, impute
 from leafwise.score.chain import Chain
 from leafwise.score.leaf import order_of
-from leafwise.search.impute import Imputation, impute
 from leafwise.settings import Knowledge
 from leafwise.table.table import Table
 

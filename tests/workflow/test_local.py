@@ -104,8 +104,11 @@ def test_a_run_killed_again_and_again_goes_on_from_its_last_step(tmp_path):
 
 def test_failures_become_rows_and_are_tried_again(tmp_path):
     (tmp_path / "bad.csv").write_text("a,b\n")
-    datasets = {"er": {"simulate": "er", "variables": 30, "rows": 3000}, "bad": {"path": "bad.csv"}}
-    slow = {"method": "ocd", "timeout": 0.01, "datasets": ["er"]}
+    datasets = {
+        "er": {"simulate": "er", "variables": 30, "rows": 3000, "effects": "additive"},
+        "bad": {"path": "bad.csv"},
+    }
+    slow = {"method": "gam", "timeout": 0.01, "datasets": ["er"]}
     printed = run(tmp_path, status=1, datasets=datasets, methods=["search", slow])
     rows = metrics_of(tmp_path)
     assert rows.status.tolist() == ["ok", "failed", "timeout"] and "no rows" in rows.reason[1]

@@ -53,7 +53,7 @@ rule plot:
         mem_mb=1000,
         runtime=10,
     run:
-        flow.do("metrics.draw", wildcards, threads, log, conda_env)
+        flow.do("figures.draw", wildcards, threads, log, conda_env)
 
 
 rule figures:
@@ -63,8 +63,9 @@ rule figures:
     localrule: True
     conda:
         needs.cpu_conda
+    threads: 4
     resources:
         mem_mb=1000,
         runtime=10,
     run:
-        flow.do("metrics.redraw", wildcards, threads, log, conda_env)
+        flow.do("figures.redraw", wildcards, threads, log, conda_env)

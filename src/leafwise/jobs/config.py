@@ -52,14 +52,15 @@ class Simulated(Dataset):
     degree: PositiveFloat = 2
     levels: tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(le=250)]] = (3, 6)
     concentration: PositiveFloat | None = None
-    effects: Literal["second-order", "highest-order"] | None = None  # binary, with interactions
+    effects: Literal["additive", "second-order", "highest-order"] | None = None  # logistic
 
     @model_validator(mode="after")
     def _check_tables(self) -> Self:
         if self.levels[0] > self.levels[1]:
             raise InputError("`levels` is [fewest, most].")
-        if self.effects and {"levels", "concentration"} & self.model_fields_set:
-            raise InputError("`effects` makes binary data, with no `levels` or `concentration`.")
+        unused = {"concentration"} if self.effects == "additive" else {"concentration", "levels"}
+        if self.effects and (given := sorted(unused & self.model_fields_set)):
+            raise InputError(f"`effects: {self.effects}` takes no `{given[0]}`.")
         if isinstance(self.replicates, list) and len(self.replicates) != len(self.variables):
             raise InputError("`replicates` is one number, or a list as long as `variables`.")
         return self

@@ -18,7 +18,7 @@ from leafwise.jobs.truth import read_truth
 from leafwise.provenance import file_digest
 from leafwise.simulate.graphs import GRAPHS
 from leafwise.simulate.known import known_network
-from leafwise.simulate.mechanisms import binary_network, categorical_network
+from leafwise.simulate.mechanisms import additive_network, binary_network, categorical_network
 from leafwise.simulate.network import Network
 from leafwise.table.audit import load_table
 from leafwise.table.limits import check_size
@@ -74,7 +74,9 @@ def sample(instance: Instance, spec: Simulated | Known) -> tuple[Network, Table]
         network = known_network(spec.network)
     else:
         dag = GRAPHS[spec.simulate](instance.variables or 0, spec.degree, rng)
-        if spec.effects:
+        if spec.effects == "additive":
+            network = additive_network(dag, rng, spec.levels)
+        elif spec.effects:
             network = binary_network(dag, rng, spec.effects)
         else:
             network = categorical_network(dag, rng, spec.levels, spec.concentration)

@@ -1,4 +1,4 @@
-"""The jobs that gather every run into `metrics.parquet` and draw it."""
+"""The job that gathers every run into `metrics.parquet`."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from leafwise.jobs.figures import draw
 from leafwise.jobs.plan import Plan, Run
-from leafwise.table.store import read_about, read_frame, write_frame
+from leafwise.table.store import read_about, write_frame
 
 _MEASURED = ("seconds", "shd", "class_shd", "f1", "skeleton_f1", "d_top", "paper_shd", "paper_f1")
 
@@ -48,27 +49,10 @@ def _row(run: Run) -> dict[str, Any]:
     return row | {"status": "unfinished", "reason": "Its job was stopped, or never started."}
 
 
-def draw(plan: Plan) -> None:
-    from leafwise.output.figures import draw_metrics
-
-    draw_metrics(read_frame(plan.metrics)[0], Path(plan.results) / "figures")
-
-
-def redraw(plan: Plan) -> None:
-    """From the stored metrics alone: this folder's, and the reference results of the package."""
-    from leafwise.output.figures import draw_metrics
-
-    if Path(plan.metrics).exists():
-        draw(plan)
-    for path in sorted((plan.root / "results" / "reference").glob("*.parquet")):
-        folder = Path(plan.results) / "reference-figures" / path.stem
-        draw_metrics(read_frame(path)[0], folder, with_published=path.stem == "paper")
-
-
 def summarise_failures(plan: Plan) -> None:
     """After a run that failed in part: keep what finished, and say what did not."""
     metrics = gather(plan, complete=False)
-    draw(plan)
+    draw(plan, 1)
     failed = metrics[metrics.status != "ok"]
     print(f"{len(metrics) - len(failed)} of {len(metrics)} fits finished; see {plan.metrics}.")
     for (dataset, variant, status, reason), rows in failed.groupby(

@@ -75,9 +75,11 @@ class Workflow:
     def do(self, job: str, wildcards: Any, threads: int, log: Any, conda_env: str | None) -> None:
         where: dict[str, Any] = {"log": log, "conda_env": conda_env}
         subject = self.plan.subject(wildcards)
-        self.only_redrawing |= job == "metrics.redraw"
+        self.only_redrawing |= job == "figures.redraw"
         if job == "datasets.download":
             dispatch(job, SACHS_ADDRESS, self.plan.sachs_file, **where)
+        elif job.startswith("figures."):
+            dispatch(job, self.plan, threads, **where)
         elif not isinstance(subject, Run):
             dispatch(job, subject or self.plan, **where)
         elif job == "fits.train":

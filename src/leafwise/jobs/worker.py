@@ -32,8 +32,10 @@ def serve() -> None:
 def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
     """The pipe closes when the scheduler dies, however it dies, and no orphan writes on."""
     try:
-        while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+        # Not sys.stdin, whose lock a forked process would wait for.
+        with open(os.dup(0), "rb") as pipe:
+            while True:
+                requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 

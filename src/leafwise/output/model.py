@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leafwise.counting.fitted import fit_mechanism
 from leafwise.errors import InputError
 from leafwise.graph.dag import matrix_of, parents_of
-from leafwise.search.fitted import fit_mechanism
 from leafwise.table.table import Table
 
 MAX_TABLE_CELLS = 2_000_000

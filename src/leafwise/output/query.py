@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leafwise.counting.fitted import fit_mechanism
 from leafwise.errors import InputError, unknown_name
 from leafwise.graph.dag import descendants, is_acyclic, moral_graph, parents_of, topological_order
 from leafwise.graph.equivalence import arrows_of, extend_to_dag, orientations
 from leafwise.output.model import MAX_TABLE_CELLS, table_cells, to_pgmpy
-from leafwise.search.fitted import fit_mechanism
 from leafwise.simulate.network import Mechanism, draw
 from leafwise.table.column import as_text
 from leafwise.table.table import Table

@@ -54,22 +54,20 @@ def _uniform_hash(state: np.ndarray) -> np.ndarray:
 
 
 def additive_network(
-    dag: np.ndarray, rng: np.random.Generator, levels: tuple[int, int] = (3, 6), spread: float = 0.6
+    dag: np.ndarray, rng: np.random.Generator, levels: tuple[int, int] = (3, 6)
 ) -> Network:
-    """Multinomial logistic mechanisms with no interactions. Each effect is N(0, spread²)."""
+    """Multinomial logistic mechanisms with no interactions. Each effect is N(0, 0.6²)."""
     sizes, parents = rng.integers(levels[0], levels[1] + 1, len(dag)), parents_of(dag)
     mechanisms = [
-        _main_effects(size, sizes[list(family)].tolist(), spread, rng)
+        _main_effects(size, sizes[list(family)].tolist(), rng)
         for size, family in zip(sizes.tolist(), parents, strict=True)
     ]
     return Network.unnamed(sizes.tolist(), parents, mechanisms)
 
 
-def _main_effects(
-    levels: int, parents: list[int], spread: float, rng: np.random.Generator
-) -> Mechanism:
+def _main_effects(levels: int, parents: list[int], rng: np.random.Generator) -> Mechanism:
     intercept = rng.normal(0, 0.5, levels)
-    effects = [rng.normal(0, spread, (size, levels)) for size in parents]
+    effects = [rng.normal(0, 0.6, (size, levels)) for size in parents]
 
     def mechanism(codes: np.ndarray) -> np.ndarray:
         logits = np.tile(intercept, (codes.shape[1], 1))

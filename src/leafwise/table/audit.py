@@ -12,9 +12,10 @@ from leafwise.settings import Column, Reading
 from leafwise.table.column import Draft, draft_column
 from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
 from leafwise.table.doubts import doubts_about
+from leafwise.table.dummies import merge_dummies
 from leafwise.table.read import read_columns
+from leafwise.table.recodings import merge_recodings
 from leafwise.table.reduce import reason_to_leave_out, reduce_levels
-from leafwise.table.redundancy import merge_dummies, merge_recodings
 from leafwise.table.table import MISSING, Decision, Table
 
 _ROLES = ("interventions", "weights", "counts", "cluster")

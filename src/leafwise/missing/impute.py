@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.counting.evidence import confirm
+from leafwise.counting.confirm import confirm
+from leafwise.counting.fitted import fit_network
 from leafwise.graph.dag import edges_of, parents_of
 from leafwise.graph.knowledge import Constraints
+from leafwise.missing.forest import pairwise_forest
 from leafwise.search.engine import EFFORTS, Search
-from leafwise.search.fitted import fit_network
-from leafwise.search.forest import pairwise_forest
 from leafwise.simulate.network import draw
 from leafwise.table.limits import check_size
 from leafwise.table.table import MISSING, Table

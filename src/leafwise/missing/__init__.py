@@ -1,0 +1,1 @@
+"""Filling blank cells."""
