@@ -1,8 +1,13 @@
-"""Wall-clock times of each method and feature, through each door, on random networks.
+"""Each method and feature through each door, on five shapes of table. Linux only.
 
-python benchmarks/timing.py [section ...]
+    python benchmarks/timing.py
+
+Each time is appended to a CSV file, and a second run takes only those that are not there.
 """
 
+import argparse
+import itertools
+import json
 import subprocess
 import sys
 import tempfile
@@ -12,145 +17,142 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 import leafwise
-from leafwise.settings import Reading
 from leafwise.simulate.graphs import erdos_renyi
-from leafwise.simulate.known import known_network
-from leafwise.simulate.mechanisms import binary_network, categorical_network
-from leafwise.table.audit import load_table
+from leafwise.simulate.mechanisms import additive_network, categorical_network
+from leafwise.threads import available_threads
 
-rng = np.random.default_rng(2027)
-METHODS = ["search", "pc", "score+pc", "score+binotears", "ocd", "gam", "binotears"]
-
-
-def table(variables, rows, levels=(3, 6), network=None):
-    network = network or categorical_network(erdos_renyi(variables, 3, rng), rng, levels)
-    return pd.DataFrame(network.sample(rows, rng).codes.T, columns=network.names)
-
-
-def timed(label, function, *arguments, **options):
-    status = Path("/proc/self/status")
-    if status.exists():
-        Path("/proc/self/clear_refs").write_text("5")
-    started = time.perf_counter()
-    try:
-        answer = function(*arguments, **options)
-    except leafwise.InputError as error:
-        print(f"{label}: refused ({error})")
-        return None
-    peak = int(status.read_text().split("VmHWM:")[1].split()[0]) >> 10 if status.exists() else "?"
-    print(f"{label}: {time.perf_counter() - started:.2f} s, {peak} MB", flush=True)
-    return answer
+SHAPES = {  # variables, rows, levels
+    "small": (6, 300, (3, 6)),
+    "usual": (20, 5000, (3, 6)),
+    "rows": (20, 50_000, (3, 6)),
+    "columns": (200, 5000, (3, 6)),
+    "levels": (20, 5000, (30, 60)),
+}
+LARGEST = {"wide": (1000, 10_000, (3, 6)), "long": (50, 1_000_000, (3, 6))}  # for `search` only
+METHODS = [
+    *("search", "pc", "ocd", "gam", "binotears"),
+    *("score+search", "score+pc", "score+gam", "score+binotears"),
+]
+FEATURES = [
+    *("logistic", "blanks", "weights", "counts", "interventions"),
+    *("knowledge", "bootstrap", "query"),
+]
+DOORS = ["function", "command", "workflow"]
+KEYS = ["task", "shape", "door"]
 
 
-def command(folder, *arguments):
-    line = [sys.executable, "-m", "leafwise", *map(str, arguments)]
-    subprocess.run(line, cwd=folder, check=True, capture_output=True)
+def write_case(task: str, shape: tuple, folder: Path) -> dict:
+    """Writes table.csv, and returns the options that the task needs."""
+    variables, rows, levels = shape
+    rng = np.random.default_rng([2028, variables, rows])
+    mechanisms = additive_network if task == "logistic" else categorical_network
+    network = mechanisms(erdos_renyi(variables, 3, rng), rng, levels)
+    names, words = network.names, [f"level {k}" for k in range(levels[1])]
+    columns = zip(names, network.sample(rows, rng).codes, strict=True)
+    frame = pd.DataFrame({name: pd.Categorical.from_codes(own, words) for name, own in columns})
+    extra = {
+        "weights": rng.lognormal(size=rows),
+        "counts": rng.geometric(0.9, rows),
+        "interventions": rng.choice(["", *names[:4]], rows),
+    }
+    options = {}
+    if task in extra:
+        frame["extra"], options[task] = extra[task], "extra"
+    elif task == "blanks":
+        frame = frame.mask(rng.random(frame.shape) < 0.1)
+    elif task == "knowledge":
+        options[task] = str(folder / "knowledge.yaml")
+        Path(options[task]).write_text(json.dumps({"tiers": [names[::2], names[1::2]]}))
+    elif task == "bootstrap":
+        options[task] = 10
+    frame.to_csv(folder / "table.csv", index=False)
+    return options
 
 
-def methods(folder):
-    """The usual table, a small one, and ten times the usual in rows, columns and levels."""
-    shapes = [(20, 5000), (6, 300), (20, 50_000), (200, 5000), (20, 5000, (30, 60))]
-    for method in METHODS:
-        leafwise.discover(table(3, 100), method)
-    for shape in shapes:
-        frame = table(*shape).astype(str).radd("s")
-        # On the wide table the others take minutes.
-        for method in METHODS[: 2 if shape[0] > 100 else None]:
-            timed(f"{method} {shape}", leafwise.discover, frame, method)
+def prepare(task: str, door: str, options: dict, folder: Path):
+    """What to time. Every door reads the file and writes the whole result, report included."""
+    method, table = task if task in METHODS else "search", folder / "table.csv"
+
+    def command(*arguments):
+        line = [sys.executable, "-m", "leafwise", *map(str, arguments)]
+        return lambda: subprocess.run(line, cwd=folder, check=True, capture_output=True)
+
+    if task == "query":
+        result = leafwise.discover(table)
+        result.save(folder / "asked", report=False)
+        cause, effect = result.order[0], result.order[-1]
+        if door == "function":
+            return lambda: result.query(effect, do={cause: "level 0"})
+        return command("query", "asked", effect, "--do", f"{cause}=level 0")
+    if door == "function":
+        return lambda: leafwise.discover(table, method, **options).save(folder / "saved")
+    if door == "command":
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        return command("discover", table, "-o", "out", "--method", method, *flags)
+    config = {"datasets": {"t": {"path": table.name, **options}}, "methods": [method]}
+    (folder / "config.yaml").write_text(json.dumps(config | {"threads": available_threads()}))
+    return command("run")
 
 
-def large(folder):
-    timed("search, 1,000 x 10,000", leafwise.discover, table(1000, 10_000))
-    frame = table(50, 1_000_000)
-    timed("search, 50 x 1,000,000", leafwise.discover, frame)
-    frame.to_csv(folder / "large.csv", index=False)
-    timed("reading and auditing it", load_table, folder / "large.csv", Reading())
+def measure(task: str, shape: str, door: str) -> list[float]:
+    """Seconds, and the function's peak megabytes. NaN if the method refuses the table."""
+    with tempfile.TemporaryDirectory() as scratch:
+        options = write_case(task, (SHAPES | LARGEST)[shape], Path(scratch))
+        work = prepare(task, door, options, Path(scratch))
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        started = time.perf_counter()
+        try:
+            work()
+        except leafwise.InputError:
+            return [np.nan, np.nan]
+        seconds = time.perf_counter() - started
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+    return [round(seconds, 2), peak if door == "function" else np.nan]
 
 
-def features(folder):
-    alarm = table(0, 5000, network=known_network("alarm"))
-    timed("alarm, one thread", leafwise.discover, alarm, threads=1)
-    blanked = alarm.mask(rng.random(alarm.shape) < 0.1)
-    timed("with 10% blank", leafwise.discover, blanked, threads=1)
-    timed(
-        "with weights",
-        leafwise.discover,
-        alarm.assign(w=rng.lognormal(size=5000)),
-        weights="w",
-        threads=1,
+def summary(times: pd.DataFrame) -> str:
+    """Markdown: seconds through the function / the command / the workflow."""
+    seconds = times.set_index(KEYS).seconds.dropna()
+
+    def cell(task: str, shape: str) -> str:
+        found = [seconds[key] for door in DOORS if (key := (task, shape, door)) in seconds]
+        return " / ".join(f"{value:.{int(value < 10)}f}" for value in found) or "refused"
+
+    lines = [["", *SHAPES, "peak MB"], ["---"] * (len(SHAPES) + 2)]
+    for task, own in times[times["shape"].isin(SHAPES)].groupby("task", sort=False):
+        lines.append([task, *(cell(task, shape) for shape in SHAPES), f"{own.megabytes.max():.0f}"])
+    largest = times[times["shape"].isin(LARGEST)].to_string(index=False)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + f"\n\n{largest}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", nargs="+", default=["search", *FEATURES, *METHODS[1:]])
+    parser.add_argument(
+        "--limit", type=float, default=20, help="function's seconds past which no other door runs"
     )
-    timed("with 100 replicates, two cores", leafwise.discover, alarm, bootstrap=100, threads=2)
-    result = leafwise.discover(table(60, 10_000))
-    timed("report and exports, 60 variables", result.save, folder / "result")
-    timed("query", result.query, result.order[-1], do={result.order[0]: 0})
-
-
-def papers(folder):
-    leafwise.discover(table(3, 100), "score+binotears")
-    for variables in (8, 40):
-        network = binary_network(erdos_renyi(variables, 4, rng), rng, "second-order")
-        timed(
-            f"binotears, {variables} binary",
-            leafwise.discover,
-            table(0, 10_000, network=network),
-            "binotears",
-        )
-    for variables in (20, 60):
-        frame = table(variables, 10_000)
-        steps = timed(
-            f"score+binotears, {variables}", leafwise.discover, frame, "score+binotears"
-        ).steps
-        print(f"  of which the order: {steps.seconds[steps.leaf].sum():.2f} s")
-    timed("ocd, 60", leafwise.discover, frame, "ocd")
-    frame, training = table(20, 10_000), {"preset": "paper", "epochs": 1}
-    steps = leafwise.discover(frame, "score+pc", estimator="diffusion", training=training).steps
-    seconds = 300 * steps.seconds[steps.leaf].sum()
-    print(f"the paper's preset, 20, from one epoch a step: {seconds:.0f} s")
-
-
-def doors(folder):
-    for variables, rows, method in ((8, 1000, "search"), (21, 10_000, "score+gam")):
-        table(variables, rows).to_csv(folder / "t.csv", index=False)
-        config = {"datasets": {"t": {"path": "t.csv"}}, "methods": [method], "threads": 2}
-        (folder / "config.yaml").write_text(yaml.safe_dump(config))
-        label, script = (
-            f"{method}, {variables} x {rows}",
-            f"import leafwise; leafwise.discover('t.csv', '{method}')",
-        )
-        timed(f"{label}: function", leafwise.discover, folder / "t.csv", method)
-        timed(
-            f"{label}: function in a new process",
-            subprocess.run,
-            [sys.executable, "-Wignore", "-c", script],
-            cwd=folder,
-        )
-        for flag in ("--no-report", "--report"):
-            timed(
-                f"{label}: command {flag}",
-                command,
-                folder,
-                "discover",
-                "t.csv",
-                "-o",
-                f"out{flag}",
-                "--method",
-                method,
-                flag,
-            )
-        timed(f"{label}: workflow", command, folder, "run")
-    timed(
-        "dry run of the paper's grid", command, folder, "run", "--dry-run", "--configfile", "paper"
+    parser.add_argument("--output", type=Path, default=Path("results/timing.csv"))
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    columns = [*KEYS, "seconds", "megabytes"]
+    times = (
+        pd.read_csv(options.output) if options.output.exists() else pd.DataFrame([], None, columns)
     )
+    done = {tuple(row[:3]): list(row[3:]) for row in times.itertuples(index=False)}
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    for task in options.tasks:
+        measure(task, "small", "function")  # imports and compilation are not timed
+        shapes = [*SHAPES, *(LARGEST if task == "search" else ())]
+        for shape, door in itertools.product(shapes, DOORS[: 2 if task == "query" else 3]):
+            quick = door == "function" or done[task, shape, "function"][0] < options.limit
+            if quick and (task, shape, door) not in done:
+                done[task, shape, door] = measure(task, shape, door)
+                times = pd.DataFrame([[*key, *own] for key, own in done.items()], columns=columns)
+                times.to_csv(options.output, index=False)
+    print(summary(times))
 
-
-SECTIONS = {section.__name__: section for section in (doors, features, papers, methods, large)}
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    leafwise.discover(table(4, 200))
-    for name in sys.argv[1:] or SECTIONS:
-        with tempfile.TemporaryDirectory() as scratch:
-            SECTIONS[name](Path(scratch))
+    main()

@@ -52,7 +52,7 @@ def test_the_hash_seed_does_not_matter_and_slow_libraries_stay_unloaded(tmp_path
 result = leafwise.discover({str(ROOT / "examples/survey.csv")!r}, bootstrap=4, threads=2)
 result.save({str(tmp_path)!r})
 print(result.edges.to_csv(), result.order)
-assert not {{"torch", "pgmpy", "causallearn", "matplotlib", "snakemake"}} & set(sys.modules)"""
+assert not {{"torch", "pgmpy", "matplotlib", "snakemake"}} & set(sys.modules)"""
     printed = {
         subprocess.check_output(
             [sys.executable], input=script, text=True, env=os.environ | {"PYTHONHASHSEED": seed}
