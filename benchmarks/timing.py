@@ -31,10 +31,7 @@ SHAPES = {  # variables, rows, levels
     "levels": (20, 5000, (30, 60)),
 }
 LARGEST = {"wide": (1000, 10_000, (3, 6)), "long": (50, 1_000_000, (3, 6))}  # for `search` only
-METHODS = [
-    *("search", "pc", "ocd", "gam", "binotears"),
-    *("score+search", "score+pc", "score+gam", "score+binotears"),
-]
+METHODS = ["search", "pc", "ocd", "score+pc", "score+binotears", "gam", "binotears"]
 FEATURES = [
     *("logistic", "blanks", "weights", "counts", "interventions"),
     *("knowledge", "bootstrap", "query"),
@@ -54,12 +51,13 @@ def write_case(task: str, shape: tuple, folder: Path) -> dict:
     frame = pd.DataFrame({name: pd.Categorical.from_codes(own, words) for name, own in columns})
     extra = {
         "weights": rng.lognormal(size=rows),
-        "counts": rng.geometric(0.9, rows),
         "interventions": rng.choice(["", *names[:4]], rows),
     }
     options = {}
     if task in extra:
         frame["extra"], options[task] = extra[task], "extra"
+    elif task == "counts":
+        frame, options[task] = frame.astype(str).value_counts().reset_index(), "count"
     elif task == "blanks":
         frame = frame.mask(rng.random(frame.shape) < 0.1)
     elif task == "knowledge":

@@ -10,6 +10,7 @@ import pandas as pd
 from leafwise.errors import InputError, unknown_name
 from leafwise.settings import Column, Reading
 from leafwise.table.column import Draft, draft_column
+from leafwise.table.copies import count_copies_once
 from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
 from leafwise.table.doubts import doubts_about
 from leafwise.table.dummies import merge_dummies
@@ -25,6 +26,7 @@ _WEIGHT_NAME = re.compile(r"(?i)wgt|(sampl|survey|person).*weight|^(freq|frequen
 def load_table(source: pd.DataFrame | str | Path, reading: Reading) -> Table:
     """The canonical table of a file or DataFrame."""
     table = Audit(*read_columns(source, reading), reading).table().canonical()
+    table = count_copies_once(table)
     return replace(table, audit=(*table.audit, *doubts_about(table)))
 
 
