@@ -45,7 +45,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """For what only kernels call. With no entry from Python it compiles sooner."""
-    return numba.njit(function, **(_OPTIONS | {"no_cpython_wrapper": True}))
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return numba.njit(function, **options)
 
 
 class _Announcer(event.Listener):
