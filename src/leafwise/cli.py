@@ -21,6 +21,12 @@ app = typer.Typer(
 )
 
 
+_OPEN_ARROWS = (
+    "The answer depends on arrows that could point either way. The probability takes them as "
+    "drawn, and low and high span their directions. Tiers in --knowledge can settle them."
+)
+
+
 def _option(text: str, *flags: str, **more: Any) -> Any:
     return typer.Option(*flags, help=text, **more)
 
@@ -50,6 +56,9 @@ def discover(
     cluster: Annotated[Text, _option("The column whose groups the bootstrap draws whole.")] = None,
     missing: Annotated[str, _option("impute, drop or level.")] = "impute",
     blanks: Annotated[Many, _option("A further mark for missing, as -99. Repeatable.")] = None,
+    keep_repeats: Annotated[
+        bool, _option("Count copied rows and repeated IDs.", "--keep-repeats")
+    ] = False,
     drop: Annotated[Many, _option("A column to leave out. Repeatable.")] = None,
     keep: Annotated[Many, _option("A column to take exactly as it is. Repeatable.")] = None,
     column: Annotated[Many, _option("Overrides the audit, as 'age={bins: [30, 60]}'.")] = None,
@@ -80,7 +89,7 @@ def discover(
             device=device, checkpoints=output, cluster=cluster, missing=missing, drop=drop or [],
             columns=columns, header=header, decimal=decimal, day_first=day_first, sheet=sheet,
             separator="\t" if separator == r"\t" else separator, encoding=encoding,
-            blanks=blanks or [],
+            blanks=blanks or [], keep_repeats=keep_repeats,
         )  # fmt: skip
     left_out = result.save(output, report)
     _say([*brief(result), *left_out, *(caveats(result) if report else ())])
@@ -107,7 +116,7 @@ def query(
         .splitlines()
     )
     if not certain:
-        _say(["The answer depends on arrows that could point either way; low and high span them."])
+        _say([_OPEN_ARROWS])
     _say(str(remark.message) for remark in remarks if remark.category is UserWarning)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from leafwise.counting.confirm import confirm
 from leafwise.counting.evidence import edge_strengths
+from leafwise.counting.proxies import credit_gates
 from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, topological_order
 from leafwise.graph.equivalence import arrows_of, cpdag
@@ -46,8 +47,7 @@ class Study:
 
     @cached_property
     def constraints(self) -> Constraints:
-        fates = {entry.column: f"{entry.action}, {entry.detail}" for entry in self.table.audit}
-        return resolve(self.knowledge, self.table.names, fates)
+        return resolve(self.knowledge, self.table.names, self.table.fates, self.table.skips)
 
     @cached_property
     def imputation(self) -> Imputation:
@@ -131,7 +131,9 @@ class Study:
             table, self.constraints, order, self.seed, self.threads, method.device, start
         )
         fit = learner.learn(problem, method.settings)
-        if imputing or table.weights is not None:
+        if table.skips:
+            fit.dag = credit_gates(table, fit.dag, self.constraints)
+        if imputing or table.skips or table.weights is not None:
             fit.dag = confirm(observed, table, fit.dag, self.constraints.required)
         return fit
 

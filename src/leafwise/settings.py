@@ -80,6 +80,7 @@ class Column(Settings):
     bins: Annotated[int, Field(ge=2, le=100)] | list[float] | None = None  # how many, or the cuts
     blanks: list[str] = []  # further marks that mean missing
     not_blank: list[str] = []  # usual marks that are answers here; "" is the empty cell
+    unrecorded: bool = False  # its blanks are values that exist, even if they follow a skip pattern
 
 
 class Reading(Settings):
@@ -91,6 +92,7 @@ class Reading(Settings):
     cluster: str | None = None
     missing: Literal["impute", "drop", "level"] = "impute"
     blanks: list[str] = []  # further marks that mean missing, in every column
+    keep_repeats: bool = False  # every row counts, even a copy or a second row of one ID
     drop: list[str] = []
     columns: dict[str, Column] = {}
     header: bool | None = None  # recognised, unless given

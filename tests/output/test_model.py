@@ -97,6 +97,11 @@ def test_open_arrows_give_a_range(tmp_path, command):
     assert status == 2 and "Did you mean 'True'" in printed
 
 
+def test_a_query_on_a_column_that_is_no_variable_says_why():
+    with pytest.raises(leafwise.InputError, match="'wave' is no variable: left out, constant"):
+        leafwise.discover(confounded().assign(wave=1)).query("wave")
+
+
 def test_conversions():
     result = leafwise.discover(survey().assign(alone=noise(1, 1500, 9).n0))
     network, graph = result.to_pgmpy(), result.to_networkx()

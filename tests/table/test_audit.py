@@ -104,6 +104,9 @@ def test_dummies_of_every_column_and_dummies_without_a_prefix():
         (["Yes", "yes", "YES ", "No", "no", " NO"], 2),
         (["3", "3.0", 3, "4", "04"], 2),
         (["Y", "y", "N", "n"], 2),
+        (["Y", "yes", "N", "No", "unsure"], 3),
+        (["TRUE", "1", "yes", "0", "FALSE"], 2),
+        (["M", "male", "F", "Female"], 2),
         (["weekly", "Weekly.", "ｗｅｅｋｌｙ", "never"], 2),
         (["Strongly agree", "strongly  Agree", "Disagree"], 2),
         (["2026-01-31", "31/01/2026", "31 Jan 2026", "2026-02-01"], 2),
@@ -123,6 +126,7 @@ def test_spellings_of_one_value_are_folded_and_said(values, levels):
         ["AB", "Ab", "ab"],
         ["A", "a"],
         ["RRYY", "rryy"],
+        ["no", "0", "1", "2", "yes"],
     ],
 )
 def test_genotypes_stay_apart_whatever_else_occurs(values):
@@ -139,6 +143,8 @@ def test_marks_of_missing_and_the_answer_none():
     assert read(["+", "-", "NA"])[0] == ("+", "-")
     assert read(["x", ""])[0] == ("(empty)", "x")
     assert "-99 means missing" in read([1, 2, 3, -99])[2]["check"]
+    assert "-1 means missing" in read([1, 2, 3, -1])[2]["check"]
+    assert "check" not in read([-1, 0, 1])[2]
     assert read([1, 2, 3, -99.0], blanks=["-99"])[0] == ("1", "2", "3")
 
 

@@ -47,6 +47,7 @@ WAYS = {
     "padded.csv": lambda path: path.write_text(
         "Our survey,,,,\n,,,,\n" + TEXT + ",,,,\nSource: us,,,,\n"
     ),
+    "summarised.csv": lambda path: path.write_text(TEXT + "Mean,1,2,3,4\nStd. Dev.,1,1,1,1\n"),
     "questions.csv": lambda path: path.write_text(
         TEXT.replace("\n", "\nTall?,Why?,,How?,Who?\n", 1)
     ),

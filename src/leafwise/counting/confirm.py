@@ -22,8 +22,9 @@ def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarra
             return strict
         # Few rows have a large family complete. Then the other parents may be imputed, if the
         # observed pair is dependent without them too.
-        pair = contingency(table, child, [parents[place]])
-        wider = contingency(completed, child, parents, table.observed([child, parents[place]]))
+        usable = table.asked(child) & table.observed([child, parents[place]])
+        pair = contingency(table, child, [parents[place]], usable)
+        wider = contingency(completed, child, parents, usable)
         lenient = min(log_bayes_factors(pair, [0]) + log_bayes_factors(wider, [place]))
         # But not if the complete rows were enough to show the edge, and they speak against it.
         due = lenient * rows / max(wider.mass.sum(), 1)
@@ -32,7 +33,7 @@ def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarra
     for child, family in enumerate(parents_of(dag)):
         parents = list(family)
         while optional := [k for k, parent in enumerate(parents) if not required[parent, child]]:
-            counted = contingency(table, child, parents)
+            counted = contingency(table, child, parents, table.asked(child))
             least, place = min(
                 (evidence(child, parents, k, strict, counted.mass.sum()), k)
                 for k, strict in zip(optional, log_bayes_factors(counted, optional), strict=True)

@@ -28,7 +28,7 @@ class Child(NamedTuple):
     weights: np.ndarray  # int32 [row]; 0 where the row is masked
     unit: float  # individuals per unit of weight
     bits: np.ndarray  # uint64 [level, word], masked alike
-    individuals: float
+    individuals: float  # with those who skipped it, since the correlations include them
 
 
 def lay_out(table: Table) -> tuple[Sample, list[Child]]:
@@ -49,11 +49,11 @@ def lay_out(table: Table) -> tuple[Sample, list[Child]]:
     ]
     children = []
     for variable in range(table.variables):
-        own, own_bits = weights, bits[variable]
-        if table.intervened is not None:
-            natural = table.natural(variable)
-            own, own_bits = weights * natural, own_bits & pack_bits(natural[None, individuals])
-        children.append(Child(variable, own, unit, own_bits, float(own.sum() * unit)))
+        own, own_bits, natural = weights, bits[variable], table.natural(variable)
+        if table.intervened is not None or table.skips:
+            counted = natural & table.asked(variable)
+            own, own_bits = weights * counted, own_bits & pack_bits(counted[None, individuals])
+        children.append(Child(variable, own, unit, own_bits, float(weights @ natural * unit)))
     return Sample(codes, levels, np.vstack(bits), np.cumsum(levels) - levels), children
 
 

@@ -1,12 +1,12 @@
 """What the user knows beforehand, as constraints on the graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from leafwise.errors import InputError, unknown_name
-from leafwise.graph.dag import descendants, edges_of, is_acyclic, topological_order
+from leafwise.graph.dag import descendants, edges_of, is_acyclic, reaches, topological_order
 from leafwise.settings import Knowledge
 
 
@@ -33,8 +33,16 @@ class Constraints:
         return tiered if len(tiered) == len(order) else topological_order(arrows, order)
 
 
-def resolve(knowledge: Knowledge, names: Sequence[str], fates: Mapping[str, str]) -> Constraints:
-    """Check the knowledge against a table. `fates` explains columns that are not variables."""
+def resolve(
+    knowledge: Knowledge,
+    names: Sequence[str],
+    fates: Mapping[str, str],
+    implied: Iterable[tuple[str, str]] = (),
+) -> Constraints:
+    """Check the knowledge against a table. `fates` explains columns that are not variables.
+
+    The `implied` arrows are required too, unless the knowledge rules them out.
+    """
     numbers = {name: number for number, name in enumerate(names)}
 
     def number(name: str) -> int:
@@ -75,6 +83,11 @@ def resolve(knowledge: Knowledge, names: Sequence[str], fates: Mapping[str, str]
         forbidden |= banned
     _refuse_cycle(required, names, "The required arrows form a cycle")
     _refuse_cycle(required | earlier, names, "The required arrows and the tiers form a cycle")
+    for pair in sorted(implied):
+        source, target = map(number, pair)
+        required[source, target] |= not (
+            forbidden[source, target] or reaches(required | earlier, target, source)
+        )
     # What must come before a variable cannot be its effect, however long the chain.
     return Constraints(required, forbidden | descendants(required | earlier).T, earlier)
 

@@ -14,10 +14,13 @@ from leafwise.table.copies import count_copies_once
 from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
 from leafwise.table.doubts import doubts_about
 from leafwise.table.dummies import merge_dummies
+from leafwise.table.individuals import independent_rows
 from leafwise.table.read import read_columns
 from leafwise.table.recodings import merge_recodings
-from leafwise.table.reduce import reason_to_leave_out, reduce_levels
-from leafwise.table.table import MISSING, Decision, Table
+from leafwise.table.reduce import is_id, reason_to_leave_out, reduce_levels
+from leafwise.table.skips import mark_skips
+from leafwise.table.straight import blank_straight_lines
+from leafwise.table.table import MISSING, NOT_ASKED, Decision, Skip, Table
 
 _ROLES = ("interventions", "weights", "counts", "cluster")
 _WEIGHT_NAME = re.compile(r"(?i)wgt|(sampl|survey|person).*weight|^(freq|frequency|count|n)$")
@@ -25,8 +28,11 @@ _WEIGHT_NAME = re.compile(r"(?i)wgt|(sampl|survey|person).*weight|^(freq|frequen
 
 def load_table(source: pd.DataFrame | str | Path, reading: Reading) -> Table:
     """The canonical table of a file or DataFrame."""
-    table = Audit(*read_columns(source, reading), reading).table().canonical()
-    table = count_copies_once(table)
+    audit = Audit(*read_columns(source, reading), reading)
+    table = audit.table().canonical()
+    if not reading.keep_repeats:
+        dates = {draft.name for draft in audit.drafts if draft.is_date}
+        table = count_copies_once(table, dates, may_thin=reading.counts is None)
     return replace(table, audit=(*table.audit, *doubts_about(table)))
 
 
@@ -49,17 +55,20 @@ class Audit:
         self.counts = amounts.get("counts", np.ones(len(frame)))[present].astype(np.int64)
         self.weights = amounts["weights"][present] if "weights" in amounts else None
         self.drafts: list[Draft] = []  # all of them, for their decisions
+        self.ids: list[Draft] = []
         self.absorbed_by: dict[str, str] = {}
 
     def table(self) -> Table:
         variables = self._variables()
+        skips = self._settle_blanks(variables)
         rows = self._usable_rows(variables)
+        if not self.reading.keep_repeats:
+            self._thin_out(variables, rows)
         for variable in variables:
             variable.codes = variable.codes[rows]
             variable.keep_levels(variable.totals(self.counts[rows]) > 0)
             if self.reading.missing == "level" and (variable.codes < 0).any():
-                variable.codes[variable.codes < 0] = len(variable.labels)
-                variable.labels = np.append(variable.labels, "(missing)")
+                variable.add_level("(missing)", variable.codes < 0)
             if len(variable.labels) < 2:
                 variable.note("left out", "constant in the rows and levels that remain")
             else:
@@ -69,17 +78,22 @@ class Audit:
         self._need_two(variables)
         if self.reading.counts:
             refuse_totals(variables, self.counts[rows])
-        cluster = self.reading.cluster
+        labels = {variable.name: tuple(variable.labels) for variable in variables}
         return Table(
-            names=tuple(variable.name for variable in variables),
-            labels=tuple(tuple(variable.labels) for variable in variables),
+            names=tuple(labels),
+            labels=tuple(labels.values()),
             codes=np.array([(variable.codes & MISSING).astype(np.uint8) for variable in variables]),
             counts=self.counts[rows],
             # Rounded, so that neither their scale nor a file's digits reach the result.
             weights=None if self.weights is None else _relative(self.weights[rows]),
             intervened=self._intervened(variables, rows),
-            clusters=None if cluster is None else read_clusters(self.frame[cluster][rows]),
+            clusters=self._clusters(rows),
             audit=self._decisions(),
+            skips=tuple(
+                skip
+                for skip in skips
+                if skip.gate in labels and NOT_ASKED in labels.get(skip.follow_up, ())
+            ),
         )
 
     def _variables(self) -> list[Draft]:
@@ -97,6 +111,7 @@ class Audit:
                     tailored.append(draft)
                 elif reason := reason_to_leave_out(draft, self.counts):
                     draft.note("left out", reason)
+                    self.ids += [draft] * is_id(draft)
                 else:
                     candidates.append(draft)
                 if _WEIGHT_NAME.search(name):
@@ -117,6 +132,30 @@ class Audit:
         self.absorbed_by[column.name] = variable.name
         if variable not in self.drafts:
             self.drafts.insert(self.drafts.index(column), variable)
+
+    def _settle_blanks(self, variables: list[Draft]) -> list[Skip]:
+        overrides = self.reading.columns
+        items = [v for v in variables if not overrides.get(v.name, Column()).keep]
+        self.general += blank_straight_lines(items, self.counts)
+        if self.reading.missing != "impute":
+            return []
+        unrecorded = {name for name, override in overrides.items() if override.unrecorded}
+        return mark_skips(variables, self.counts, unrecorded)
+
+    def _thin_out(self, variables: list[Draft], rows: np.ndarray) -> None:
+        """Takes out of `rows` those that are about the same individual as another."""
+        ids = [draft for draft in self.ids if self.reading.counts is None]
+        for draft in sorted(ids, key=lambda draft: (-len(draft.labels), draft.name)):
+            groups = np.where(rows, draft.codes, -1)
+            rows &= independent_rows(draft.name, groups, variables, True, self.general)
+        if self.reading.cluster is not None:
+            groups = np.full(len(rows), -1)
+            groups[rows] = self._clusters(rows)
+            independent_rows(self.reading.cluster, groups, variables, False, self.general)
+
+    def _clusters(self, rows: np.ndarray) -> np.ndarray | None:
+        name = self.reading.cluster
+        return None if name is None else read_clusters(self.frame[name][rows])
 
     def _usable_rows(self, variables: list[Draft]) -> np.ndarray:
         blanks = np.zeros(len(self.counts), np.int32)

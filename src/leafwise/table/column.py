@@ -11,12 +11,12 @@ import pandas as pd
 
 from leafwise.errors import InputError
 from leafwise.settings import Column, Reading
-from leafwise.table.labels import TICKS, find_blanks, natural_key, spelling_groups
+from leafwise.table.labels import TICKS, find_blanks, natural_key, spelling_groups, synonyms
 from leafwise.table.quantities import parse_dates, parse_number, parse_numbers
 from leafwise.table.table import Decision
 
 FEW_VALUES = 20  # more numbers or dates than this are binned
-_MISSING_CODES = (-9999, -999, -99, -98, -9, -8, 98, 99, 999, 9999)
+_MISSING_CODES = (-9999, -999, -99, -98, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
 
 
 @dataclass(eq=False)
@@ -44,6 +44,10 @@ class Draft:
         else:
             self.codes = np.append(level_of, -1).astype(dtype).take(self.codes)
         self.labels, self.values = np.array(labels, object), values[:-1]
+
+    def add_level(self, label: str, rows: np.ndarray) -> None:
+        self.codes[rows] = len(self.labels)
+        self.labels, self.values = np.append(self.labels, label), np.append(self.values, np.nan)
 
     def keep_levels(self, kept: np.ndarray) -> None:
         self.regroup(np.where(kept, kept.cumsum() - 1, -1), self.labels[kept])
@@ -80,6 +84,8 @@ def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Read
     if override.levels is not None:
         _use_levels(draft, override.levels)
     elif override.bins or not getattr(column.dtype, "ordered", False):
+        if not override.keep:
+            _fold_synonyms(draft, counts)
         _read_quantities(draft, reading)
         _fold_and_sort(draft, draft.totals(counts), fold=not override.keep)
     if blanks := int(counts[draft.codes < 0].sum()):
@@ -104,11 +110,7 @@ def _mark_blanks(draft: Draft, override: Column, everywhere: list[str]) -> list[
     draft.keep_levels(~blank)
     ticked = len(draft.labels) == 1 and draft.labels[0] in TICKS
     if ("" in answers or ticked) and empty.any():
-        draft.codes[empty] = len(draft.labels)
-        draft.labels, draft.values = (
-            np.append(draft.labels, "(empty)"),
-            np.append(draft.values, np.nan),
-        )
+        draft.add_level("(empty)", empty)
         draft.note("level", "an empty cell is an answer here, as in a tick box")
     return found
 
@@ -125,6 +127,17 @@ def _use_levels(draft: Draft, levels: list[str]) -> None:
     draft.regroup(level_of, list(dict.fromkeys(levels)))
 
 
+def _fold_synonyms(draft: Draft, counts: np.ndarray) -> None:
+    if not (groups := synonyms(draft.labels)):
+        return
+    labels, totals, level_of = draft.labels, draft.totals(counts), np.arange(len(draft.labels))
+    for places in groups:
+        level_of[places] = min(places, key=lambda k: (-totals[k], labels[k]))
+        draft.note("folded", f"{', '.join(sorted(map(repr, labels[places])))} are one level")
+    kept, level_of = np.unique(level_of, return_inverse=True)
+    draft.regroup(level_of, labels[kept])
+
+
 def _read_quantities(draft: Draft, reading: Reading) -> None:
     draft.values = parse_numbers(draft.labels, draft.name, reading.decimal)
     if 2 * np.isnan(draft.values).sum() > len(draft.values):
@@ -137,7 +150,7 @@ def _read_quantities(draft: Draft, reading: Reading) -> None:
     if 0 < suspect.sum() < len(numbers) - 1:
         low, high = numbers[~suspect].min(), numbers[~suspect].max()
         for code in np.unique(numbers[suspect]):
-            if code < 0 <= low or code > 3 * high > 0:
+            if (code < 0 <= low and (code, high) != (-1, 1)) or code > 3 * high > 0:
                 draft.note("check", f"if {code:g} means missing, list it in `blanks`")
 
 

@@ -1,6 +1,7 @@
 """Finds the header in a grid of strings, and drops the rows that are not data."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,11 @@ from leafwise.table.column import distinct_text
 from leafwise.table.labels import BLANKS
 from leafwise.table.quantities import parse_number
 from leafwise.table.table import Decision
+
+_SUMMARY = re.compile(
+    r"(?i)(grand )?totals?|sum|count|n|mean|average|avg|median|mode|min(imum)?|max(imum)?"
+    r"|s[de]|variance|st(an)?d(ard)?\.? ?(dev(iation)?)?"
+)
 
 
 def promote_header(grid: pd.DataFrame, header: bool | None, audit: list[Decision]) -> pd.DataFrame:
@@ -63,10 +69,10 @@ def _describes_columns(columns: list[tuple[np.ndarray, np.ndarray]], rows: np.nd
 
 
 def _is_footer(first_column: pd.Series, filled: np.ndarray, row: int) -> bool:
-    """A note in the first cell alone, or a row of totals."""
+    """A note in the first cell alone, or a row of totals or other statistics."""
     text = first_column.iloc[row]
     alone = filled[0, row] and not filled[1:, row].any()
-    total = text.strip(" :").lower() in ("total", "totals", "sum", "grand total")
+    total = _SUMMARY.fullmatch(text.strip(" :."))
     return bool((alone or total) and (first_column == text).sum() == 1)
 
 

@@ -18,6 +18,10 @@ TICKS = ("x", "X", "✓", "✔", "checked", "Checked")
 # Short labels whose case carries no meaning. Any other may be an allele or a symbol.
 _SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up", "us", "uk", "hi", "lo"}
 _LETTER_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"j", "n"})
+_OPPOSITES = (
+    ({"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}),
+    ({"male", "m", "man"}, {"female", "f", "woman"}),
+)
 
 
 def find_blanks(labels: np.ndarray) -> np.ndarray:
@@ -30,6 +34,21 @@ def find_blanks(labels: np.ndarray) -> np.ndarray:
         ],
         bool,
     )
+
+
+def synonyms(labels: np.ndarray) -> list[list[int]]:
+    """The ways in which one column says yes and no, or male and female, as merged files do."""
+    if len(labels) > 20:
+        return []
+    words = [label.casefold().removesuffix(".0") for label in labels]
+    for sides in _OPPOSITES:
+        groups = [[k for k, word in enumerate(words) if word in side] for side in sides]
+        others = set(words).difference(*sides)
+        # Beside other letters or numbers, `n` and `1` may mean something else.
+        plain = all(len(word) > 2 and not word[0].isdigit() for word in others)
+        if plain and all(groups) and any(len(word) > 1 for word in set(words) - others):
+            return [group for group in groups if len({words[k] for k in group}) > 1]
+    return []
 
 
 def spelling_groups(labels: Sequence[str]) -> tuple[list[list[int]], list[list[int]]]:

@@ -11,7 +11,15 @@ from leafwise.table.limits import MAX_LEVELS
 from leafwise.table.quantities import quantile_bins
 
 _MOST_LABELS = 60
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|seqn)($|[\W_]))|[a-z](Id|ID)$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|seqn|pid|hhid)($|[\W_]))|[a-z](Id|ID)$"
+    r"|(?i:^(patient|subject|participant|respondent|person)[\W_]?(id|no|nr|number|code)?$)"
+)
+
+
+def is_id(draft: Draft) -> bool:
+    named = bool(_ID_NAME.search(draft.name)) and not draft.is_date
+    return named and len(draft.labels) > FEW_VALUES and not (draft.values % 1 > 0).any()
 
 
 def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
@@ -20,6 +28,10 @@ def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
         return "constant, but for blanks; if an empty cell is an answer, say so with `not_blank`"
     if levels < 2:
         return "constant" if levels else "always blank"
+    if is_id(draft):
+        # A few large groups, such as hospitals, can be a cause of anything.
+        few = levels <= _MOST_LABELS and totals.sum() >= 20 * levels
+        return None if few else f"an ID, by its name and its {levels:,} different values"
     numbers = draft.values[np.isfinite(draft.values)]
     if 2 * len(numbers) < levels:
         words = levels - len(numbers)
@@ -27,8 +39,6 @@ def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
         return f"an ID or free text: {levels:,} different values" if many else None
     if draft.is_date or (numbers != numbers.round()).any() or levels < 8:
         return None
-    if _ID_NAME.search(draft.name) and levels > FEW_VALUES:
-        return f"an ID, by its name and its {levels:,} different values"
     if np.bincount(draft.codes + 1)[1:].max() > 1 or (levels <= FEW_VALUES and counts.max() > 1):
         return None
     # No value repeats. A measurement can do that too, but not this densely or evenly.
@@ -48,7 +58,7 @@ def reduce_levels(draft: Draft, counts: np.ndarray, override: Column) -> None:
         raise InputError(f"The column {draft.name!r} has dates, so its `bins` must be a number.")
     if not override.keep and override.levels is None:
         many = numbers > min(FEW_VALUES, max(7, rows / 10)) and 2 * numbers >= len(draft.labels)
-        if many or override.bins is not None:
+        if (many and not is_id(draft)) or override.bins is not None:
             _bin(draft, counts, override.bins or 3 + (rows >= 500) + (rows >= 5000))
         if len(draft.labels) > FEW_VALUES and override.bins is None:
             _pool(draft, counts)

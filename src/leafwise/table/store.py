@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from leafwise.atomic import atomically
 from leafwise.errors import InputError
-from leafwise.table.table import Decision, Table
+from leafwise.table.table import Decision, Skip, Table
 
 FORMAT = 1
 
@@ -46,7 +46,8 @@ def write_table(path: str | Path, table: Table) -> None:
     if table.intervened is not None:
         columns += zip((f"(set) {name}" for name in table.names), table.intervened, strict=True)
     stored = pa.table([values for _, values in columns], [name for name, _ in columns])
-    _write(path, stored, {"labels": table.labels, "audit": table.audit, "extras": extras})
+    about = {"labels": table.labels, "audit": table.audit, "skips": table.skips, "extras": extras}
+    _write(path, stored, about)
 
 
 def read_table(path: str | Path) -> Table:
@@ -61,6 +62,7 @@ def read_table(path: str | Path) -> Table:
         counts=columns[count].copy(),
         intervened=np.array(was_set) if was_set else None,
         audit=tuple(Decision(*decision) for decision in about["audit"]),
+        skips=tuple(Skip(*skip) for skip in about.get("skips", ())),
         **dict(zip(extras, columns[count + 1 :], strict=False)),
     )
 

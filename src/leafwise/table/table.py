@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 MISSING = 255
+NOT_ASKED = "(not asked)"
 
 
 class Decision(NamedTuple):
@@ -16,6 +17,13 @@ class Decision(NamedTuple):
     column: str
     action: str
     detail: str
+
+
+class Skip(NamedTuple):
+    """After some answers to the gate, the follow-up takes its last level, NOT_ASKED."""
+
+    gate: str
+    follow_up: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,7 @@ class Table:
     intervened: np.ndarray | None = None  # bool [variable, row]: set by the experimenter
     clusters: np.ndarray | None = None  # int64 [row]: what the bootstrap draws together
     audit: tuple[Decision, ...] = ()
+    skips: tuple[Skip, ...] = ()
 
     @classmethod
     def from_codes(
@@ -61,6 +70,11 @@ class Table:
     def levels(self) -> np.ndarray:
         return np.array([len(labels) for labels in self.labels], np.int64)
 
+    @property
+    def fates(self) -> dict[str, str]:
+        """The last decision on each column of the user's file."""
+        return {entry.column: f"{entry.action}, {entry.detail}" for entry in self.audit}
+
     @cached_property
     def has_missing(self) -> bool:
         return bool((self.codes == MISSING).any())
@@ -78,6 +92,12 @@ class Table:
         if self.intervened is None:
             return np.ones(len(self.counts), bool)
         return ~self.intervened[variable]
+
+    def asked(self, variable: int) -> np.ndarray:
+        """The rows that did not skip the variable. Only they can show its other causes."""
+        if any(skip.follow_up == self.names[variable] for skip in self.skips):
+            return self.codes[variable] != self.levels[variable] - 1
+        return np.ones(len(self.counts), bool)
 
     def observed(self, variables: Iterable[int]) -> np.ndarray:
         return (self.codes[list(variables)] != MISSING).all(axis=0)
