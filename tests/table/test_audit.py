@@ -141,6 +141,9 @@ def test_marks_of_missing_and_the_answer_none():
     assert labels == ("None", "Some") and (codes == MISSING).mean() == 0.8
     assert read(["1", "2", "-", "--", "#DIV/0!", ".a", "Missing"])[0] == ("1", "2")
     assert read(["+", "-", "NA"])[0] == ("+", "-")
+    assert "(empty)" in read(["asthma", "gout", "asthma; gout", ""])[0]
+    assert "(empty)" not in read(["asthma", "gout", "asthma; gout", "None", ""])[0]
+    assert "two codings" in read(["Yes", "No", "1", "2"])[2]["warning"]
     assert read(["x", ""])[0] == ("(empty)", "x")
     assert "-99 means missing" in read([1, 2, 3, -99])[2]["check"]
     assert "-1 means missing" in read([1, 2, 3, -1])[2]["check"]

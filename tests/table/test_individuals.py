@@ -4,6 +4,9 @@ import pytest
 from networks import noise, skeleton, survey
 
 import leafwise
+from leafwise.settings import Reading
+from leafwise.table.audit import load_table
+from leafwise.table.store import table_digest
 
 
 def visits(ids):
@@ -23,6 +26,19 @@ def test_a_patient_with_several_rows_counts_once(ids):
     assert result.edges.empty and result.table.rows == 600
     assert result.record["table_sha256"] == shuffled.record["table_sha256"]
     assert leafwise.discover(frame, keep_repeats=True).table.rows == len(frame)
+
+
+@pytest.mark.parametrize("name", ["USUBJID", "MRN", "Subject", "eid"])
+def test_other_names_of_an_id(name):
+    frame = visits(range(600)).rename(columns={"patient_id": name}).assign(n=1)
+    assert load_table(frame, Reading(counts="n")).rows == 600
+
+
+def test_the_row_drawn_does_not_depend_on_the_order_of_its_weights():
+    frame = visits(range(600))
+    frame["w"] = np.random.default_rng(0).lognormal(size=len(frame))
+    tables = [load_table(rows, Reading(weights="w")) for rows in (frame, frame[::-1])]
+    assert table_digest(tables[0]) == table_digest(tables[1])
 
 
 def test_a_narrow_file_appended_to_itself_gives_its_own_graph():

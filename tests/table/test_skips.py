@@ -8,6 +8,7 @@ from leafwise.settings import Reading
 from leafwise.table.audit import load_table
 
 ROWS = 5000
+pytestmark = pytest.mark.filterwarnings("ignore:.*is taken not to apply")
 
 
 def questionnaire(seed=0):
@@ -64,11 +65,35 @@ def test_knowledge_outranks_a_skip():
     assert not any("pipe" in edge for edge in skeleton(result))
 
 
-def test_what_was_only_not_collected_stays_missing():
+def test_a_skip_is_a_warning_that_names_its_override():
     frame = questionnaire()[["ever", "pipe", "old"]]
+    with pytest.warns(UserWarning, match="'pipe' is taken not to apply .* `unrecorded`"):
+        leafwise.discover(frame)
     assert not load_table(frame, Reading(columns={"pipe": {"unrecorded": True}})).skips
-    table = load_table(frame.rename(columns={"ever": "wave"}), Reading())
-    assert table.has_missing and any("unrecorded" in entry.detail for entry in table.audit)
+
+
+@pytest.mark.parametrize(
+    ("gate", "labels", "is_skip"),
+    [
+        ("SurveyYear", [2025, 2026], False),
+        ("site", [0, 1], False),
+        ("completed", ["no", "yes"], False),
+        ("diagnosis", ["unknown", "flu"], False),
+        ("smoked_last_year", ["no", "yes"], True),
+        ("in hospital", [0, 1], True),
+    ],
+)
+def test_what_was_only_not_collected_stays_missing(gate, labels, is_skip):
+    frame = questionnaire()[["ever", "pipe", "old"]]
+    frame[gate] = frame.pop("ever").map(dict(zip(["no", "yes"], labels, strict=True)))
+    table = load_table(frame, Reading())
+    assert bool(table.skips) == is_skip != table.has_missing
+
+
+@pytest.mark.parametrize("mark", ["Not applicable", "does not apply"])
+def test_a_skip_that_is_spelt_out_is_the_same(mark):
+    frame = questionnaire()
+    assert leafwise.discover(frame.fillna(mark)).edges.equals(leafwise.discover(frame).edges)
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5, 0.9])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from networks import noise
+from networks import noise, skeleton
 
 import leafwise
 from leafwise.settings import Reading
@@ -18,6 +18,14 @@ def battery(items):
 def test_straight_liners_link_nothing(items):
     result = leafwise.discover(battery(items))
     assert result.edges.empty and "40 rows give one answer" in repr(result)
+
+
+def test_a_clump_at_one_answer_may_be_real_and_stays():
+    frame = noise(12, 3000, 0).assign(plasmid=np.arange(3000) < 450)
+    frame.iloc[:400, :12] = 2
+    with pytest.warns(UserWarning, match="400 rows give one answer"):
+        result = leafwise.discover(frame)
+    assert not result.table.has_missing and any("plasmid" in edge for edge in skeleton(result))
 
 
 def test_kept_columns_keep_their_straight_lines():

@@ -10,15 +10,16 @@ import pandas as pd
 from leafwise.errors import InputError, unknown_name
 from leafwise.settings import Column, Reading
 from leafwise.table.column import Draft, draft_column
-from leafwise.table.copies import count_copies_once
+from leafwise.table.copies import count_copies_once, row_hashes
 from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
 from leafwise.table.doubts import doubts_about
 from leafwise.table.dummies import merge_dummies
 from leafwise.table.individuals import independent_rows
+from leafwise.table.non_answers import blank_non_answers
 from leafwise.table.read import read_columns
 from leafwise.table.recodings import merge_recodings
 from leafwise.table.reduce import is_id, reason_to_leave_out, reduce_levels
-from leafwise.table.skips import mark_skips
+from leafwise.table.skips import doubt_about, mark_skips
 from leafwise.table.straight import blank_straight_lines
 from leafwise.table.table import MISSING, NOT_ASKED, Decision, Skip, Table
 
@@ -32,7 +33,7 @@ def load_table(source: pd.DataFrame | str | Path, reading: Reading) -> Table:
     table = audit.table().canonical()
     if not reading.keep_repeats:
         dates = {draft.name for draft in audit.drafts if draft.is_date}
-        table = count_copies_once(table, dates, may_thin=reading.counts is None)
+        table = count_copies_once(table, dates, may_thin=not audit.has_frequencies)
     return replace(table, audit=(*table.audit, *doubts_about(table)))
 
 
@@ -53,6 +54,7 @@ class Audit:
         present = np.all([np.ones(len(frame)), *amounts.values()], axis=0)
         self.frame = frame if present.all() else frame[present]
         self.counts = amounts.get("counts", np.ones(len(frame)))[present].astype(np.int64)
+        self.has_frequencies = bool((self.counts > 1).any())
         self.weights = amounts["weights"][present] if "weights" in amounts else None
         self.drafts: list[Draft] = []  # all of them, for their decisions
         self.ids: list[Draft] = []
@@ -120,6 +122,11 @@ class Audit:
                         "if these are weights or frequencies, use `weights` or `counts`",
                     )
             self.drafts.append(draft)
+        answers = {
+            name: [*own.not_blank, *(own.levels or ())]
+            for name, own in self.reading.columns.items()
+        }
+        self.general += blank_non_answers(tailored + candidates, self.counts, answers)
         # A column that the user has tailored comes first, so that it is the one that stays.
         candidates = tailored + merge_dummies(candidates, self.counts, self._absorb)
         variables = [*merge_recodings(candidates, self.counts, self._absorb), *fixed]
@@ -140,18 +147,31 @@ class Audit:
         if self.reading.missing != "impute":
             return []
         unrecorded = {name for name, override in overrides.items() if override.unrecorded}
-        return mark_skips(variables, self.counts, unrecorded)
+        if skips := mark_skips(variables, self.counts, unrecorded):
+            self.general.append(doubt_about(skips))
+        return skips
 
     def _thin_out(self, variables: list[Draft], rows: np.ndarray) -> None:
         """Takes out of `rows` those that are about the same individual as another."""
-        ids = [draft for draft in self.ids if self.reading.counts is None]
-        for draft in sorted(ids, key=lambda draft: (-len(draft.labels), draft.name)):
+        for draft in sorted(self.ids, key=lambda draft: (-len(draft.labels), draft.name)):
             groups = np.where(rows, draft.codes, -1)
-            rows &= independent_rows(draft.name, groups, variables, True, self.general)
+            rows &= independent_rows(
+                draft.name, groups, variables, self._lots(variables), self.general
+            )
         if self.reading.cluster is not None:
             groups = np.full(len(rows), -1)
             groups[rows] = self._clusters(rows)
-            independent_rows(self.reading.cluster, groups, variables, False, self.general)
+            independent_rows(self.reading.cluster, groups, variables, None, self.general)
+
+    def _lots(self, variables: list[Draft]) -> np.ndarray | None:
+        """A random number for each row, from its content, so that their order cannot matter."""
+        if self.has_frequencies:
+            return None
+        columns = [v.codes + 1 for v in sorted(variables, key=lambda v: v.name)]
+        for name, role in self.roles.items():
+            values = self.weights if role == "weights" else self.frame[name].astype("str")
+            columns.append(pd.factorize(values, sort=True)[0])
+        return row_hashes(columns)
 
     def _clusters(self, rows: np.ndarray) -> np.ndarray | None:
         name = self.reading.cluster

@@ -11,12 +11,11 @@ import pandas as pd
 
 from leafwise.errors import InputError
 from leafwise.settings import Column, Reading
-from leafwise.table.labels import TICKS, find_blanks, natural_key, spelling_groups, synonyms
+from leafwise.table.labels import are_ticks, find_blanks, natural_key, spelling_groups, synonyms
 from leafwise.table.quantities import parse_dates, parse_number, parse_numbers
 from leafwise.table.table import Decision
 
 FEW_VALUES = 20  # more numbers or dates than this are binned
-_MISSING_CODES = (-9999, -999, -99, -98, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
 
 
 @dataclass(eq=False)
@@ -108,8 +107,7 @@ def _mark_blanks(draft: Draft, override: Column, everywhere: list[str]) -> list[
     for level in np.flatnonzero(draft.labels == ""):
         empty |= draft.codes == level
     draft.keep_levels(~blank)
-    ticked = len(draft.labels) == 1 and draft.labels[0] in TICKS
-    if ("" in answers or ticked) and empty.any():
+    if empty.any() and ("" in answers or are_ticks(draft.labels)):
         draft.add_level("(empty)", empty)
         draft.note("level", "an empty cell is an answer here, as in a tick box")
     return found
@@ -128,6 +126,11 @@ def _use_levels(draft: Draft, levels: list[str]) -> None:
 
 
 def _fold_synonyms(draft: Draft, counts: np.ndarray) -> None:
+    if len(draft.labels) > FEW_VALUES:
+        return
+    if {"yes", "no", "1", "2"} <= {label.casefold() for label in draft.labels}:
+        advice = "if those are two codings of one answer, recode one, since they add false edges"
+        draft.note("warning", f"{draft.name!r} has both yes/no and 1/2; {advice}")
     if not (groups := synonyms(draft.labels)):
         return
     labels, totals, level_of = draft.labels, draft.totals(counts), np.arange(len(draft.labels))
@@ -145,13 +148,6 @@ def _read_quantities(draft: Draft, reading: Reading) -> None:
         dates = parse_dates(draft.labels, draft.name, reading.day_first, many)
         if 2 * np.isfinite(dates).sum() > len(dates):
             draft.values, draft.is_date = dates, True
-    numbers = draft.values[np.isfinite(draft.values)]
-    suspect = np.isin(numbers, _MISSING_CODES)
-    if 0 < suspect.sum() < len(numbers) - 1:
-        low, high = numbers[~suspect].min(), numbers[~suspect].max()
-        for code in np.unique(numbers[suspect]):
-            if (code < 0 <= low and (code, high) != (-1, 1)) or code > 3 * high > 0:
-                draft.note("check", f"if {code:g} means missing, list it in `blanks`")
 
 
 def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:

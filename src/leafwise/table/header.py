@@ -13,8 +13,8 @@ from leafwise.table.quantities import parse_number
 from leafwise.table.table import Decision
 
 _SUMMARY = re.compile(
-    r"(?i)(grand )?totals?|sum|count|n|mean|average|avg|median|mode|min(imum)?|max(imum)?"
-    r"|s[de]|variance|st(an)?d(ard)?\.? ?(dev(iation)?)?"
+    r"(?i)(grand )?totals?|sum|count|n|%|percent(age)?|mean|average|avg|median|mode"
+    r"|min(imum)?|max(imum)?|s[de]|variance|st(an)?d(ard)?\.? ?(dev(iation)?)?"
 )
 
 

@@ -10,20 +10,24 @@ _MOST_ROWS_EACH = 10  # beyond that, one row each would waste too much
 
 
 def independent_rows(
-    name: str, groups: np.ndarray, variables: list[Draft], may_thin: bool, audit: list[Decision]
+    name: str,
+    groups: np.ndarray,
+    variables: list[Draft],
+    lots: np.ndarray | None,
+    audit: list[Decision],
 ) -> np.ndarray:
-    """One row of each group if its rows are alike, or else all. A group of -1 is a blank."""
+    """Where a group's rows are alike, one of them is drawn by their `lots`. Without any, all stay.
+
+    A group of -1 is a blank.
+    """
     kept, known = np.ones(len(groups), bool), np.flatnonzero(groups >= 0)
     groups, sizes = groups[known].astype(np.int64), np.bincount(groups[known])
     if sizes.max(initial=0) < 2 or not _alike(groups, [v.codes[known] for v in variables]):
         return kept
     count = np.count_nonzero(sizes)
     found = f"{len(known):,} rows share {count:,} values of {name!r}, and those with one are alike"
-    if may_thin and len(known) <= _MOST_ROWS_EACH * count:
-        # Drawn by content, so that the order of rows and columns cannot matter.
-        columns = [v.codes[known] + 1 for v in sorted(variables, key=lambda v: v.name)]
-        lots = row_hashes(columns) * (row_hashes([groups + 1]) | np.uint64(1))
-        drawn = np.lexsort((lots, groups))
+    if lots is not None and len(known) <= _MOST_ROWS_EACH * count:
+        drawn = np.lexsort((lots[known] * (row_hashes([groups + 1]) | np.uint64(1)), groups))
         kept[known[drawn[1:][np.diff(groups[drawn]) == 0]]] = False
         found += ", so one of each is used (`keep_repeats` uses all)"
     else:

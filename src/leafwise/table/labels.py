@@ -14,7 +14,7 @@ BLANKS = (
 )
 # Also blank: spreadsheet errors, Stata's .a to .z, the word itself, and dashes.
 _OTHER_BLANKS = re.compile(r"#[A-Z/0]+[!?]|\.[a-z]|(?i:\(?missing\)?)|[-–—]+")
-TICKS = ("x", "X", "✓", "✔", "checked", "Checked")
+_TICKS = ("x", "X", "✓", "✔", "checked", "Checked")
 # Short labels whose case carries no meaning. Any other may be an allele or a symbol.
 _SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up", "us", "uk", "hi", "lo"}
 _LETTER_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"j", "n"})
@@ -36,10 +36,18 @@ def find_blanks(labels: np.ndarray) -> np.ndarray:
     )
 
 
+def are_ticks(labels: np.ndarray) -> bool:
+    """One box, or lists of the options chosen where none of them is "none"."""
+    if not 1 < len(labels) < 1000:
+        return len(labels) == 1 and labels[0] in _TICKS
+    lists = [[part.strip().lower() for part in re.split("[;,|]", label)] for label in labels]
+    options = {own[0] for own in lists if len(own) == 1 and own[0][:1].isalpha()}
+    several = any(len(own) > 1 and options.issuperset(own) for own in lists)
+    return several and not any(option.startswith("none") for option in options)
+
+
 def synonyms(labels: np.ndarray) -> list[list[int]]:
     """The ways in which one column says yes and no, or male and female, as merged files do."""
-    if len(labels) > 20:
-        return []
     words = [label.casefold().removesuffix(".0") for label in labels]
     for sides in _OPPOSITES:
         groups = [[k for k, word in enumerate(words) if word in side] for side in sides]

@@ -12,8 +12,9 @@ from leafwise.table.quantities import quantile_bins
 
 _MOST_LABELS = 60
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|seqn|pid|hhid)($|[\W_]))|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uuid|seqn|mrn|[ep]id)($|[\W_]))|[a-z](Id|ID)$"
     r"|(?i:^(patient|subject|participant|respondent|person)[\W_]?(id|no|nr|number|code)?$)"
+    r"|(?i:^(u?subj|pat|case|study|resp|record|user|hh|household)id$)"
 )
 
 

@@ -8,15 +8,19 @@ import re
 import numpy as np
 
 from leafwise.table.column import Draft
+from leafwise.table.non_answers import is_refusal
 from leafwise.table.redundancy import screened_rows
-from leafwise.table.table import NOT_ASKED, Skip
+from leafwise.table.table import NOT_ASKED, Decision, Skip
 
 _ALL = 0.98  # a few people answer what they should skip
 _FEWEST_ROWS = 20
 # Where one of these explains the blanks, the values exist and were only not collected.
-_COLLECTION = re.compile(
-    r"(?i)(^|[\W_])(wave|year|round|cycle|date|site|cent(er|re)|batch|cohort|study|source|form"
-    r"|version|country)($|[\W_])"
+_COMPLETION = re.compile(
+    r"\b(progress|finished|completed?|drop(ped)? ?out|withdr[ae]wn?|attrition|lost|responded)\b"
+)
+_OCCASION = re.compile(
+    r"\b(wave|year|round|cycle|date|visit|event|instrument|form|version|cohort|study|source|site"
+    r"|cent(er|re)|hospital|clinic|lab|plate|batch|country)\b"
 )
 
 
@@ -33,18 +37,38 @@ def mark_skips(variables: list[Draft], counts: np.ndarray, exempt: set[str]) -> 
             gate, levels = found
             answers = " or ".join(map(repr, gate.labels[levels][:6]))
             pattern = f"it is blank where {gate.name!r} is {answers}"
-            if gate.is_date or _COLLECTION.search(gate.name):
+            if _is_about_collection(gate):
                 advice = "if it does not apply there, say so with `not_blank`"
                 question.note("check", f"{pattern}, and is taken as unrecorded; {advice}")
                 break
-            advice = "if those values exist, mark it `unrecorded`"
-            question.note("follow-up", f"{pattern}, so it is {NOT_ASKED} there; {advice}")
+            question.note("follow-up", f"{pattern}, so it is {NOT_ASKED} there")
             skipped |= np.append(levels, False)[gate.codes] & (question.codes < 0)
             skips.append(Skip(gate.name, question.name))
             suspects.remove(gate)
         if skipped.any():
             question.add_level(NOT_ASKED, skipped)
     return skips
+
+
+def doubt_about(skips: list[Skip]) -> Decision:
+    """No table shows whether a value does not exist or was not collected."""
+    first, others = skips[0], len({skip.follow_up for skip in skips}) - 1
+    return Decision(
+        "",
+        "warning",
+        f"{first.follow_up!r} is taken not to apply after some answers to {first.gate!r}"
+        + f" (and {others} more likewise)" * bool(others)
+        + ". If such values exist but were not collected, mark the column `unrecorded`, or the "
+        "edges around it may be wrong",
+    )
+
+
+def _is_about_collection(gate: Draft) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]", " ", gate.name).lower()
+    # With a yes or a no, "last year" and "hospital" are parts of a question.
+    says_no = any(label.lower() in ("no", "n", "false") for label in gate.labels)
+    asks = says_no or (list(gate.labels) == ["0", "1"] and len(words.split()) > 1)
+    return gate.is_date or bool(_COMPLETION.search(words) or (_OCCASION.search(words) and not asks))
 
 
 def _suspects(
@@ -72,8 +96,8 @@ def _best_gate(
     for gate in suspects:
         totals = gate.totals(counts)
         levels = _skipping(gate.totals(blank), totals, _ALL)
-        # Two follow-ups of one question are skipped together, and neither is the other's gate.
-        if totals[levels & (gate.labels != NOT_ASKED)].sum() >= fewest:
+        # Two questions that go unanswered together are not each other's gates.
+        if totals[levels & ~is_refusal(gate.labels) & (gate.labels != NOT_ASKED)].sum() >= fewest:
             gates.append(((-totals[levels].sum(), len(totals), gate.name), (gate, levels)))
     return min(gates)[1] if gates else None
 
