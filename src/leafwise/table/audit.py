@@ -10,11 +10,11 @@ import pandas as pd
 from leafwise.errors import InputError, unknown_name
 from leafwise.settings import Column, Reading
 from leafwise.table.column import Draft, draft_column
-from leafwise.table.copies import count_copies_once, row_hashes
+from leafwise.table.copies import count_copies_once
 from leafwise.table.design import read_amounts, read_clusters, read_interventions, refuse_totals
 from leafwise.table.doubts import doubts_about
 from leafwise.table.dummies import merge_dummies
-from leafwise.table.individuals import independent_rows
+from leafwise.table.individuals import Repeats
 from leafwise.table.non_answers import blank_non_answers
 from leafwise.table.read import read_columns
 from leafwise.table.recodings import merge_recodings
@@ -80,6 +80,7 @@ class Audit:
         self._need_two(variables)
         if self.reading.counts:
             refuse_totals(variables, self.counts[rows])
+        cluster = self.reading.cluster
         labels = {variable.name: tuple(variable.labels) for variable in variables}
         return Table(
             names=tuple(labels),
@@ -89,7 +90,7 @@ class Audit:
             # Rounded, so that neither their scale nor a file's digits reach the result.
             weights=None if self.weights is None else _relative(self.weights[rows]),
             intervened=self._intervened(variables, rows),
-            clusters=self._clusters(rows),
+            clusters=None if cluster is None else read_clusters(self.frame[cluster][rows]),
             audit=self._decisions(),
             skips=tuple(
                 skip
@@ -113,7 +114,8 @@ class Audit:
                     tailored.append(draft)
                 elif reason := reason_to_leave_out(draft, self.counts):
                     draft.note("left out", reason)
-                    self.ids += [draft] * is_id(draft)
+                    if is_id(draft):
+                        self.ids.append(draft)
                 else:
                     candidates.append(draft)
                 if _WEIGHT_NAME.search(name):
@@ -153,29 +155,17 @@ class Audit:
 
     def _thin_out(self, variables: list[Draft], rows: np.ndarray) -> None:
         """Takes out of `rows` those that are about the same individual as another."""
+        if not self.ids and self.reading.cluster is None:
+            return
+        design = [
+            self.weights if role == "weights" else self.frame[name].astype("str")
+            for name, role in self.roles.items()
+        ]
+        repeats = Repeats(variables, design, self.general)
         for draft in sorted(self.ids, key=lambda draft: (-len(draft.labels), draft.name)):
-            groups = np.where(rows, draft.codes, -1)
-            rows &= independent_rows(
-                draft.name, groups, variables, self._lots(variables), self.general
-            )
-        if self.reading.cluster is not None:
-            groups = np.full(len(rows), -1)
-            groups[rows] = self._clusters(rows)
-            independent_rows(self.reading.cluster, groups, variables, None, self.general)
-
-    def _lots(self, variables: list[Draft]) -> np.ndarray | None:
-        """A random number for each row, from its content, so that their order cannot matter."""
-        if self.has_frequencies:
-            return None
-        columns = [v.codes + 1 for v in sorted(variables, key=lambda v: v.name)]
-        for name, role in self.roles.items():
-            values = self.weights if role == "weights" else self.frame[name].astype("str")
-            columns.append(pd.factorize(values, sort=True)[0])
-        return row_hashes(columns)
-
-    def _clusters(self, rows: np.ndarray) -> np.ndarray | None:
-        name = self.reading.cluster
-        return None if name is None else read_clusters(self.frame[name][rows])
+            repeats.settle(draft.name, draft.codes[rows], rows, not self.has_frequencies)
+        if (cluster := self.reading.cluster) is not None:
+            repeats.settle(cluster, read_clusters(self.frame[cluster][rows]), rows, may_thin=False)
 
     def _usable_rows(self, variables: list[Draft]) -> np.ndarray:
         blanks = np.zeros(len(self.counts), np.int32)
