@@ -23,8 +23,7 @@ def edge_strengths(table: Table, dag: np.ndarray, threads: int) -> np.ndarray:
         strengths[parents, child] = log_bayes_factors(counted, range(len(parents)))
 
     thread_map(weigh, np.flatnonzero(dag.any(axis=0)).tolist(), threads)
-    for skip in table.skips:
-        gate, follow_up = map(table.names.index, skip)
+    for gate, follow_up in table.skip_arrows:
         pair = contingency(table, follow_up, [gate])
         strengths[gate, follow_up] = log_bayes_factors(pair, [0])[0]
     return strengths

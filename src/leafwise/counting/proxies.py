@@ -17,8 +17,8 @@ def credit_gates(table: Table, dag: np.ndarray, constraints: Constraints) -> np.
     An arrow stays with the follow-up only if its own answers matter.
     """
     dag, gates = dag.copy(), np.zeros_like(dag)
-    for skip in table.skips:
-        gates[tuple(map(table.names.index, skip))] = True
+    for arrow in table.skip_arrows:
+        gates[arrow] = True
     # Latest first, since a gate may be a follow-up too.
     for question in reversed(constraints.arrange(range(table.variables), dag)):
         if not gates[:, question].any():

@@ -138,7 +138,7 @@ def _simulate(
 def _variable(table: Table, name: str) -> int:
     name = str(name)
     if name not in table.names:
-        if name and name in table.fates:
+        if name in table.fates:
             raise InputError(f"The column {name!r} is no variable: {table.fates[name]}.")
         raise unknown_name("variable", name, sorted(table.names))
     return table.names.index(name)

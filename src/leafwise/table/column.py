@@ -33,6 +33,10 @@ class Draft:
     def totals(self, counts: np.ndarray) -> np.ndarray:
         return np.bincount(self.codes + 1, counts, len(self.labels) + 1)[1:]
 
+    def rows_with(self, levels: np.ndarray) -> np.ndarray:
+        """From a mask over the levels to one over the rows. A blank has no level."""
+        return np.append(levels, False)[self.codes]
+
     def regroup(self, level_of: np.ndarray, labels: Sequence[str] | np.ndarray) -> None:
         """Give each level a new one, or -1 to make it blank."""
         values = np.full(len(labels) + 1, np.nan)
@@ -136,9 +140,13 @@ def _fold_synonyms(draft: Draft, counts: np.ndarray) -> None:
     labels, totals, level_of = draft.labels, draft.totals(counts), np.arange(len(draft.labels))
     for places in groups:
         level_of[places] = min(places, key=lambda k: (-totals[k], labels[k]))
-        draft.note("folded", f"{', '.join(sorted(map(repr, labels[places])))} are one level")
+        _note_fold(draft, labels[places])
     kept, level_of = np.unique(level_of, return_inverse=True)
     draft.regroup(level_of, labels[kept])
+
+
+def _note_fold(draft: Draft, spellings: np.ndarray) -> None:
+    draft.note("folded", f"{', '.join(sorted(map(repr, spellings)))} are one level")
 
 
 def _read_quantities(draft: Draft, reading: Reading) -> None:
@@ -180,8 +188,7 @@ def _fold_and_sort(draft: Draft, totals: np.ndarray, fold: bool) -> None:
     names = labels[np.concatenate([numeric[new], chosen]).astype(int)]
     folded = np.flatnonzero(np.bincount(level_of) > 1)
     for level in folded[:50]:
-        spellings = ", ".join(sorted(map(repr, labels[level_of == level])))
-        draft.note("folded", f"{spellings} are one level")
+        _note_fold(draft, labels[level_of == level])
     if len(folded) > 50:
         draft.note("folded", f"so are the spellings of {len(folded) - 50:,} more")
     draft.regroup(level_of, names)

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from leafwise.table.column import Draft
-from leafwise.table.redundancy import BY_CHANCE, Absorb, screened_rows
+from leafwise.table.redundancy import BY_CHANCE, Absorb, chance_coincidences, screened_rows
 
 _INDICATORS = (["0", "1"], ["false", "true"], ["no", "yes"], ["n", "y"])
 
@@ -71,8 +71,7 @@ def _exclusive_set(
             members.append(k)
             covered, blank = covered | (flags[k].codes == 1), blank | (flags[k].codes < 0)
     ones = np.array([counts[flags[k].codes == 1].sum() for k in members], float)
-    # Had the columns been independent, this many rows would have had two of them set.
-    clashes = (ones.sum() ** 2 - (ones**2).sum()) / 2 / counts.sum()
+    clashes = chance_coincidences(ones, counts.sum())
     if must_cover:
         found = (covered | blank).all() and counts[~blank].sum() > counts.sum() / 4
         named = len(members) > 2 or _stem([flags[k].name for k in members])

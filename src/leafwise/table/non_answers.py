@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from leafwise.table.column import Draft
+from leafwise.table.redundancy import chance_coincidences
 from leafwise.table.table import Decision
 
 _CODES = (-9999, -999, -99, -98, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
@@ -52,14 +53,16 @@ def _is_code(draft: Draft) -> np.ndarray:
     if len(others) < 2 or draft.is_date:
         return np.zeros(len(usual), bool)
     low, high = others.min(), others.max()
-    below = (draft.values < -(high <= 1).astype(int)) & (low >= 0)  # -1, 0, 1 is a scale
-    return usual & (below | (draft.values > 3 * high) & (high > 0))
+    floor = -1 if high <= 1 else 0  # -1, 0, 1 is a scale
+    below = (draft.values < floor) & (low >= 0)
+    above = (draft.values > 3 * high) & (high > 0)
+    return usual & (below | above)
 
 
 def _gather(found: dict[Draft, np.ndarray], counts: np.ndarray) -> bool:
     if len(found) < 2:
         return False
-    each = sum(np.append(levels, False)[draft.codes] for draft, levels in found.items())
+    each = sum(draft.rows_with(levels) for draft, levels in found.items())
     totals = np.array([draft.totals(counts)[levels].sum() for draft, levels in found.items()])
-    by_chance = (totals.sum() ** 2 - totals @ totals) / 2 / counts.sum()
+    by_chance = chance_coincidences(totals, counts.sum())
     return bool(counts @ (each * (each - 1) / 2) > 1.2 * by_chance + 4 * by_chance**0.5 + 4)

@@ -1,4 +1,4 @@
-"""Shared by the searches for columns that are one variable. Left apart, those hide true edges."""
+"""Shared by the searches for columns that repeat, exclude or explain each other."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,11 @@ _SCREENED_ROWS = 2000
 
 # Told of each column that is absorbed, and of the variable that absorbs it
 Absorb = Callable[[Draft, Draft], None]
+
+
+def chance_coincidences(totals: np.ndarray, rows: int) -> float:
+    """How often two marks would share a row, if marks with these totals were independent."""
+    return float(totals.sum() ** 2 - (totals**2).sum()) / 2 / rows
 
 
 def screened_rows(rows: int) -> np.ndarray:

@@ -42,7 +42,7 @@ def mark_skips(variables: list[Draft], counts: np.ndarray, exempt: set[str]) -> 
                 question.note("check", f"{pattern}, and is taken as unrecorded; {advice}")
                 break
             question.note("follow-up", f"{pattern}, so it is {NOT_ASKED} there")
-            skipped |= np.append(levels, False)[gate.codes] & (question.codes < 0)
+            skipped |= gate.rows_with(levels) & (question.codes < 0)
             skips.append(Skip(gate.name, question.name))
             suspects.remove(gate)
         if skipped.any():

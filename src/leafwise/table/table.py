@@ -73,7 +73,12 @@ class Table:
     @property
     def fates(self) -> dict[str, str]:
         """The last decision on each column of the user's file."""
-        return {entry.column: f"{entry.action}, {entry.detail}" for entry in self.audit}
+        return {column: f"{action}, {detail}" for column, action, detail in self.audit if column}
+
+    @cached_property
+    def skip_arrows(self) -> list[tuple[int, int]]:
+        """Each skip's gate and follow-up, by number."""
+        return [(self.names.index(gate), self.names.index(asked)) for gate, asked in self.skips]
 
     @cached_property
     def has_missing(self) -> bool:
@@ -95,7 +100,7 @@ class Table:
 
     def asked(self, variable: int) -> np.ndarray:
         """The rows that did not skip the variable. Only they can show its other causes."""
-        if any(skip.follow_up == self.names[variable] for skip in self.skips):
+        if any(follow_up == variable for _, follow_up in self.skip_arrows):
             return self.codes[variable] != self.levels[variable] - 1
         return np.ones(len(self.counts), bool)
 
