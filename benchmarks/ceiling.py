@@ -8,12 +8,12 @@ import sys
 import pandas as pd
 
 from leafwise.graph.metrics import d_top
-from leafwise.jobs.config import Simulated
-from leafwise.jobs.datasets import sample
-from leafwise.jobs.launch import workflow_root
-from leafwise.jobs.plan import Plan
-from leafwise.score.leaf import exact_order
-from leafwise.score.measures import MEASURES
+from leafwise.jobs.bodies.datasets import sample
+from leafwise.jobs.planning.config import Simulated
+from leafwise.jobs.planning.plan import Plan
+from leafwise.jobs.processes.launch import workflow_root
+from leafwise.ordering.score.leaf import exact_order
+from leafwise.ordering.score.measures import MEASURES
 from leafwise.settings import read_yaml
 
 plan = Plan(read_yaml(sys.argv[1]), workflow_root())

@@ -19,9 +19,9 @@ import numpy as np
 import pandas as pd
 
 import leafwise
+from leafwise.runtime.threads import available_threads
 from leafwise.simulate.graphs import erdos_renyi
 from leafwise.simulate.mechanisms import additive_network, categorical_network
-from leafwise.threads import available_threads
 
 SHAPES = {  # variables, rows, levels
     "small": (6, 300, (3, 6)),

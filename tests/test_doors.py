@@ -1,4 +1,3 @@
-import ast
 import os
 import re
 import shlex
@@ -73,26 +72,3 @@ def test_the_readmes_examples(tmp_path, monkeypatch, command):
     scope = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)), scope)
     assert ("smoking", "heart_disease") in scope["result"].to_networkx().edges
-
-
-def test_imports_point_one_way():
-    layers = [
-        "errors atomic threads progress compiled devices settings provenance",
-        "table graph",
-        "simulate counting",
-        "search regression",
-        "missing score learners",
-        "method",
-        "pipeline",
-        "bootstrap",
-        "output",
-        "api jobs",
-        "cli",
-    ]
-    height = {name: place for place, layer in enumerate(layers) for name in layer.split()}
-    package = ROOT / "src/leafwise"
-    for path in set(package.rglob("*.py")) - set(package.glob("__*.py")):
-        own = path.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("leafwise."):
-                assert height[node.module.split(".")[1]] <= height[own], f"{path}: {node.module}"

@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
-from leafwise.bootstrap import replicate_edges
-from leafwise.method import Method
 from leafwise.output.assemble import assemble
-from leafwise.output.folder import STEPS, claim, load
-from leafwise.output.result import Result
-from leafwise.pipeline import Study
-from leafwise.provenance import file_digest
+from leafwise.output.folder import STEPS, claim
+from leafwise.output.result import Result, load
+from leafwise.reading.load import load_table
+from leafwise.runtime.provenance import file_digest
+from leafwise.runtime.threads import available_threads
 from leafwise.settings import Knowledge, Reading, Seed, Settings, Training
-from leafwise.table.audit import load_table
-from leafwise.threads import available_threads
+from leafwise.study.bootstrap import replicate_edges
+from leafwise.study.method import Method
+from leafwise.study.pipeline import Study
 
 __all__ = ["Result", "discover", "load"]
 
@@ -57,7 +57,7 @@ def discover(
     ordering = {"measure": measure, "estimator": estimator, "training": training or {}}
     chosen = Method.build(method, settings, device=device, **ordering)
     if device == "cuda":
-        from leafwise.devices import resolve_device
+        from leafwise.runtime.devices import resolve_device
 
         resolve_device(device)
     roles = {"interventions": interventions, "weights": weights, "counts": counts}

@@ -126,7 +126,7 @@ def query(
 )
 def run(context: typer.Context) -> None:
     """Run or resume the workflow in the current folder."""
-    from leafwise.jobs.launch import launch
+    from leafwise.jobs.processes.launch import launch
 
     launch(context.args)
 

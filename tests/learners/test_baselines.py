@@ -8,13 +8,13 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import leafwise
 from leafwise.counting.gtest import g_tests
-from leafwise.counting.probit import Probit
 from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.learners import LEARNERS
 from leafwise.learners.gam import factor_p_values
 from leafwise.learners.pc import PcSettings, separate
-from leafwise.method import Method
-from leafwise.pipeline import Study
+from leafwise.scoring.probit import Probit
+from leafwise.study.method import Method
+from leafwise.study.pipeline import Study
 
 
 def dummies(table, variables):

@@ -14,10 +14,10 @@ from leafwise.graph.equivalence import cpdag
 from leafwise.learners.binotears import program
 from leafwise.learners.binotears.bernoulli import algorithm_one, coefficients, polynomial
 from leafwise.learners.binotears.design import make_design, with_subsets
-from leafwise.method import Method
-from leafwise.pipeline import Study
 from leafwise.simulate.graphs import erdos_renyi
 from leafwise.simulate.mechanisms import binary_network, categorical_network
+from leafwise.study.method import Method
+from leafwise.study.pipeline import Study
 
 
 @pytest.mark.parametrize(("variables", "seed"), list(product((2, 3, 4), range(4))))

@@ -10,12 +10,12 @@ from leafwise.graph.dag import from_parents
 from leafwise.graph.equivalence import cpdag
 from leafwise.graph.knowledge import Constraints
 from leafwise.graph.metrics import shd
-from leafwise.method import Method
-from leafwise.pipeline import Study
 from leafwise.search.engine import EFFORTS, Search
 from leafwise.simulate.graphs import scale_free
 from leafwise.simulate.known import known_network
 from leafwise.simulate.mechanisms import additive_network, categorical_network
+from leafwise.study.method import Method
+from leafwise.study.pipeline import Study
 from leafwise.table.table import Table
 
 

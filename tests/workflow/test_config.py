@@ -8,10 +8,10 @@ import yaml
 from snakemake.iocontainers import Wildcards
 
 from leafwise import InputError
-from leafwise.jobs.datasets import download
-from leafwise.jobs.launch import workflow_root
-from leafwise.jobs.plan import Plan
-from leafwise.jobs.resources import Resources
+from leafwise.jobs.bodies.datasets import download
+from leafwise.jobs.planning.plan import Plan
+from leafwise.jobs.planning.resources import Resources
+from leafwise.jobs.processes.launch import workflow_root
 
 ER = {"er": {"simulate": "er", "variables": 5}}
 

@@ -1,1 +1,1 @@
-"""Compiled counts, family scores and the G-test."""
+"""Compiled counts and the G-test."""

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import uint32, uint64
 
-from leafwise.compiled import kernel, subroutine
 from leafwise.counting.instructions import popcount
+from leafwise.runtime.compiled import kernel, subroutine
 
 
 @subroutine

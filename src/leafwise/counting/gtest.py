@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from leafwise.compiled import kernel, subroutine
 from leafwise.counting.counts import combine, configurations, scatter
+from leafwise.runtime.compiled import kernel, subroutine
 from leafwise.table.table import MISSING, Table
 
 

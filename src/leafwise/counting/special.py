@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafwise.compiled import kernel, subroutine
+from leafwise.runtime.compiled import kernel, subroutine
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _MANTISSA = (1 << 52) - 1

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from leafwise.errors import InputError
-from leafwise.jobs.config import Observed, Simulated
-from leafwise.jobs.dispatch import dispatch
-from leafwise.jobs.lock import hold_folder
-from leafwise.jobs.plan import Plan, Run, shape_of
-from leafwise.jobs.resources import Resources
+from leafwise.jobs.planning.config import Observed, Simulated
+from leafwise.jobs.planning.plan import Plan, Run, shape_of
+from leafwise.jobs.planning.resources import Resources
+from leafwise.jobs.processes.dispatch import dispatch
+from leafwise.jobs.processes.lock import hold_folder
 from leafwise.settings import read_yaml
 
 SACHS_ADDRESS = "https://www.bnlearn.com/book-crc/code/sachs.interventional.txt.gz"
@@ -93,7 +93,7 @@ class Workflow:
             dispatch(job, subject, threads, *map(int, filter(None, numbers)), **where)
 
     def summarise_failures(self) -> None:
-        from leafwise.jobs.metrics import summarise_failures
+        from leafwise.jobs.bodies.metrics import summarise_failures
 
         if not self.only_redrawing:  # which must leave the stored metrics alone
             summarise_failures(self.plan)

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from leafwise.learners.interface import Fit, Learner, Problem
 from leafwise.learners.orient import orient
+from leafwise.runtime.threads import thread_map
 from leafwise.settings import Settings
 from leafwise.table.table import Table
-from leafwise.threads import thread_map
 
 _RIDGE = 0.1  # keeps a perfect predictor's coefficients finite, and so its Wald test sound
 _ROWS_AT_ONCE = 1024

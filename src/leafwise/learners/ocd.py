@@ -7,8 +7,8 @@ import numpy as np
 
 from leafwise.graph.dag import descendants, edges_of, parents_of
 from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.runtime.threads import thread_map
 from leafwise.settings import Settings
-from leafwise.threads import thread_map
 
 
 class OcdSettings(Settings):
@@ -17,7 +17,7 @@ class OcdSettings(Settings):
 
 def learn(problem: Problem, settings: OcdSettings) -> Fit:
     """Make the best addition, deletion or reversal until none gains."""
-    from leafwise.counting.probit import Probit
+    from leafwise.scoring.probit import Probit
 
     table, required, probit = problem.table, problem.constraints.required, Probit(problem.table)
     dag, optional = required.copy(), parents_of(problem.allowed & ~required)

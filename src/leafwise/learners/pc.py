@@ -9,10 +9,10 @@ from pydantic import Field, NonNegativeInt
 from leafwise.graph.dag import edges_of, parents_of
 from leafwise.learners.interface import Fit, Learner, Problem
 from leafwise.learners.orient import orient
-from leafwise.progress import progress
+from leafwise.runtime.progress import progress
+from leafwise.runtime.threads import thread_map
 from leafwise.settings import Settings
 from leafwise.table.table import Table
-from leafwise.threads import thread_map
 
 Pair = tuple[int, int]
 Separators = dict[Pair, tuple[int, ...]]

@@ -9,7 +9,7 @@ from pydantic import PositiveFloat
 
 from leafwise.graph.interventions import fixed_arrows
 from leafwise.learners.interface import Fit, Learner, Problem
-from leafwise.progress import progress
+from leafwise.runtime.progress import progress
 from leafwise.settings import Settings
 from leafwise.table.limits import MAX_COLUMNS
 

@@ -1,1 +1,1 @@
-"""What a user reads or takes elsewhere: files, figures, the report and queries."""
+"""The result, its folder and its exports."""

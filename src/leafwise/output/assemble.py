@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from leafwise.bootstrap import add_support
-from leafwise.method import Method
-from leafwise.output.checks import check_randomness
 from leafwise.output.result import Result
-from leafwise.pipeline import Outcome, Study
-from leafwise.provenance import versions
+from leafwise.runtime.provenance import versions
 from leafwise.settings import Reading
+from leafwise.study.bootstrap import add_support
+from leafwise.study.checks import check_randomness
+from leafwise.study.method import Method
+from leafwise.study.pipeline import Outcome, Study
 from leafwise.table.store import table_digest
 
 

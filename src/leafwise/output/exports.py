@@ -2,17 +2,14 @@
 
 import re
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import parents_of
-from leafwise.output.model import conditional_table
+from leafwise.model.tables import conditional_table
+from leafwise.output.findings import Findings
 from leafwise.output.rendering import render
-
-if TYPE_CHECKING:
-    from leafwise.output.result import Result
 
 BIF_CELLS = 50_000  # in one table: the format is text, and its readers are slow
 _BIF_KEYWORDS = "network|variable|probability|property|table|default|discrete|type"
@@ -26,7 +23,7 @@ def csv(frame: pd.DataFrame) -> str:
     return guarded.to_csv(index=False, lineterminator="\n")
 
 
-def dot(result: "Result") -> str:
+def dot(result: Findings) -> str:
     lines = [f"  {_quoted(name)};" for name in result.order]
     for edge in result.edges.itertuples():
         style = "bold" if edge.imposed else "solid" if edge.compelled else "dashed"
@@ -34,7 +31,7 @@ def dot(result: "Result") -> str:
     return "digraph {\n" + "\n".join(lines) + "\n}\n"
 
 
-def dagitty(result: "Result") -> str:
+def dagitty(result: Findings) -> str:
     """A `pdag` if any direction is open, so that no tool takes it for settled."""
     lines = [_quoted(name) for name in result.order]
     for edge in result.edges.itertuples():
@@ -44,7 +41,7 @@ def dagitty(result: "Result") -> str:
     return f"{'dag' if result.edges.compelled.all() else 'pdag'} {{\n" + "\n".join(lines) + "\n}\n"
 
 
-def graphml(result: "Result") -> str:
+def graphml(result: Findings) -> str:
     attributes = result.edges.dtypes.drop(["source", "target"])
     kinds = {name: "boolean" if kind.kind == "b" else "double" for name, kind in attributes.items()}
     return render(
@@ -52,7 +49,7 @@ def graphml(result: "Result") -> str:
     )
 
 
-def bif(result: "Result", dag: np.ndarray) -> tuple[str, pd.DataFrame]:
+def bif(result: Findings, dag: np.ndarray) -> tuple[str, pd.DataFrame]:
     """The fitted network under identifiers that every reader takes, and what they stand for."""
     table, parents = result.table, parents_of(dag)
     order = [table.names.index(name) for name in result.order]

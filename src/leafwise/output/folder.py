@@ -4,14 +4,15 @@ import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from leafwise.atomic import write_text
 from leafwise.errors import InputError
+from leafwise.model.tables import trimmed
 from leafwise.output import exports
-from leafwise.output.model import trimmed
-from leafwise.output.result import Result
+from leafwise.output.findings import Findings
+from leafwise.runtime.atomic import write_text
 from leafwise.table.store import (
     FORMAT,
     check_format,
@@ -53,7 +54,7 @@ def claim(folder: Path, names: Iterable[str]) -> None:
     _list_claims(folder, refuse_foreign(folder, names) | names)
 
 
-def save(result: Result, folder: Path, report: bool) -> list[str]:
+def write_folder(result: Findings, folder: Path, report: bool) -> list[str]:
     refuse_foreign(folder, FILES)
     texts, left_out = _texts(result, report)
     folder.mkdir(parents=True, exist_ok=True)
@@ -80,9 +81,8 @@ def save(result: Result, folder: Path, report: bool) -> list[str]:
     return left_out
 
 
-def load(folder: str | Path) -> Result:
-    """The result that `Result.save` or `leafwise discover` wrote to a folder."""
-    folder = Path(folder)
+def read_folder(folder: Path) -> dict[str, Any]:
+    """The fields of the `Findings` that were written there."""
     try:
         about = json.loads((folder / "result.json").read_bytes())
         check_format(about.get("format"), folder)
@@ -92,20 +92,14 @@ def load(folder: str | Path) -> Result:
             if name in about["frames"]
         }
         table = read_table(folder / "data/table.parquet")
-        return Result(
-            order=about["order"],
-            table=table,
-            notes=about["notes"],
-            record=about["record"],
-            **frames,
-        )
+        return {"table": table, **frames, **{k: about[k] for k in ("order", "notes", "record")}}
     except InputError:
         raise
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} does not hold a whole leafwise result: {error}") from None
 
 
-def _texts(result: Result, report: bool) -> tuple[dict[str, str], list[str]]:
+def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
     about = {
         "format": FORMAT,
         "order": result.order,
@@ -119,8 +113,8 @@ def _texts(result: Result, report: bool) -> tuple[dict[str, str], list[str]]:
     texts["result.json"] = json.dumps(about, indent=2) + "\n"
     if not report:
         return texts, []
-    from leafwise.output.drawing import graph_svg
-    from leafwise.output.report import report_html
+    from leafwise.output.page.drawing import graph_svg
+    from leafwise.output.page.report import report_html
 
     dag, loss = trimmed(result.table, result.edges, exports.BIF_CELLS)
     left_out = [f"Warning: model.bif {loss}"] if loss else []

@@ -1,9 +1,6 @@
 """A result in plain sentences."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from leafwise.output.result import Result
+from leafwise.output.findings import Findings
 
 _ROUTINE = ("used", "blanks", "warning", "interventions", "weights", "counts", "cluster")
 
@@ -12,7 +9,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def findings(result: "Result") -> list[str]:
+def headline(result: Findings) -> list[str]:
     edges, table = result.edges, result.table
     sentences = [
         f"The method {result.record['method']['name']} found {count(len(edges), 'edge')} among "
@@ -30,7 +27,7 @@ def findings(result: "Result") -> list[str]:
     return sentences
 
 
-def caveats(result: "Result") -> list[str]:
+def caveats(result: Findings) -> list[str]:
     """How far to trust it. Runs the independence tests."""
     checked, sentences = result.independences, []
     tested = f"{count(checked.tested, 'tested independence')} that the graph implies"
@@ -49,7 +46,7 @@ def caveats(result: "Result") -> list[str]:
     return sentences
 
 
-def brief(result: "Result") -> list[str]:
+def brief(result: Findings) -> list[str]:
     """Lines for a terminal: what was done to the table, what was found, and any warning."""
     audit = result.table.audit
     changes = [entry for entry in audit if entry.action not in _ROUTINE]
@@ -61,4 +58,4 @@ def brief(result: "Result") -> list[str]:
     if blank := sum(entry.action == "blanks" for entry in audit):
         handling = result.record["reading"]["missing"]
         lines.append(f"{count(blank, 'column')} with blanks (missing: {handling}).")
-    return [*lines, " ".join(findings(result)), *result.notes]
+    return [*lines, " ".join(headline(result)), *result.notes]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from leafwise.counting.residuals import pack_residuals, residual_evidence
 from leafwise.counting.sample import FIXED_POINT_TOTAL
+from leafwise.regression.residuals import pack_residuals, residual_evidence
 from leafwise.regression.terms import Inputs, Term, configuration_index
 from leafwise.table.table import Table
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.compiled import kernel, subroutine
+from leafwise.runtime.compiled import kernel, subroutine
 from leafwise.search.pool import Pool
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.counting.screen import Screen
 from leafwise.search.pool import Family, Pool
+from leafwise.search.screen import Screen
 
 _MOST_PARENTS = 7
 

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.counting.families import FamilyScorer
-from leafwise.counting.linear import dummy_correlations
 from leafwise.counting.sample import lay_out
-from leafwise.counting.scores import COMPONENTS, edge_price, fit_mixture
-from leafwise.counting.screen import Screen
 from leafwise.graph.dag import descendants, from_parents, moral_graph, parents_of, topological_order
 from leafwise.graph.knowledge import Constraints
+from leafwise.runtime.threads import thread_map
+from leafwise.scoring.families import FamilyScorer
+from leafwise.scoring.linear import dummy_correlations
+from leafwise.scoring.scores import COMPONENTS, edge_price, fit_mixture
 from leafwise.search.anneal import anneal, best_families, build_landscape
 from leafwise.search.beam import beam, beam_widths
 from leafwise.search.crossover import Graph, cross
 from leafwise.search.parity import ParityScreen
 from leafwise.search.pool import Family, Pool
+from leafwise.search.screen import Screen
 from leafwise.table.table import Table
-from leafwise.threads import thread_map
 
 
 class Effort(NamedTuple):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.compiled import kernel, subroutine
-from leafwise.counting.families import extension_scores
 from leafwise.counting.instructions import popcount
 from leafwise.counting.sample import Child, Sample
-from leafwise.counting.scores import COMPONENTS, Prior
+from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.scoring.families import extension_scores
+from leafwise.scoring.scores import COMPONENTS, Prior
 
 MAX_CANDIDATES = 62
 

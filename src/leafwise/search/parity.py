@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.compiled import kernel
 from leafwise.counting.counts import configurations
 from leafwise.counting.instructions import popcount
 from leafwise.counting.sample import Child, Sample, draw_individuals, pack_bits
+from leafwise.runtime.compiled import kernel
 from leafwise.search.pool import Family
 
 _PARITY_ROWS = 1024

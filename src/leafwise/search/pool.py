@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from leafwise.counting.families import FamilyScorer
+from leafwise.scoring.families import FamilyScorer
 from leafwise.search import memo as compiled
 from leafwise.search.memo import MAX_CANDIDATES
 

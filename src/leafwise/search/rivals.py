@@ -8,9 +8,9 @@ import numpy as np
 
 from leafwise.graph.dag import from_parents, makes_cycle
 from leafwise.graph.equivalence import arrows_of, cpdag
+from leafwise.runtime.threads import thread_map
 from leafwise.search.engine import Search
 from leafwise.search.pool import Family, Pool
-from leafwise.threads import thread_map
 
 _MARGIN = 2.0  # nats within which two graphs fit equally well
 _FAR_BEHIND = 15.0  # nats by least squares, which spare the exact fit

@@ -1,1 +1,1 @@
-"""Reading, auditing and encoding a table."""
+"""The encoded table, its limits and its storage."""

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from leafwise.atomic import atomically
 from leafwise.errors import InputError
+from leafwise.runtime.atomic import atomically
 from leafwise.table.table import Decision, Skip, Table
 
 FORMAT = 1

@@ -10,8 +10,8 @@ import numpy as np
 
 from leafwise.learners.interface import Problem
 from leafwise.regression.model import Selection
+from leafwise.runtime.threads import thread_map
 from leafwise.search.engine import EFFORTS, Search
-from leafwise.threads import thread_map
 
 Select = Callable[[int, tuple[int, ...]], Selection]  # from a child and its candidate inputs
 _HUB = 7  # neighbours

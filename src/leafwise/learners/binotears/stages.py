@@ -7,20 +7,21 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from leafwise.counting.evidence import log_bayes_factors
 from leafwise.counting.tables import contingency
-from leafwise.devices import resolve_device
 from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
-from leafwise.learners.binotears import BinotearsSettings, program
+from leafwise.learners.binotears import program
 from leafwise.learners.binotears.design import feature_count, make_design, with_subsets
 from leafwise.learners.binotears.polish import Select, polish
+from leafwise.learners.binotears.settings import BinotearsSettings
 from leafwise.learners.interface import Fit, Problem
-from leafwise.progress import progress
 from leafwise.regression.model import select_terms
 from leafwise.regression.terms import Inputs
+from leafwise.runtime.devices import resolve_device
+from leafwise.runtime.progress import progress
+from leafwise.runtime.threads import thread_map
+from leafwise.scoring.evidence import log_bayes_factors
 from leafwise.table.table import Table
-from leafwise.threads import thread_map
 
 _FULL_UP_TO = 1024  # cells of the joint table
 _MOST_ENTRIES = 400_000_000  # of the designs held at once

@@ -1,0 +1,1 @@
+"""Starting Snakemake and the workers, and the lock on a folder."""

@@ -1,0 +1,1 @@
+"""The fitted network, and the questions put to it."""

@@ -1,0 +1,1 @@
+"""From a file to columns, and from columns to a table."""

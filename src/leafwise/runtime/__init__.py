@@ -1,0 +1,1 @@
+"""Atomic files, compilation, devices, progress, provenance and threads."""

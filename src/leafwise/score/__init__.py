@@ -1,1 +1,0 @@
-"""Discrete SCORE: a causal order, found by removing one leaf at a time."""

@@ -1,0 +1,1 @@
+"""The one score of a family, its forms and its prior."""

@@ -1,0 +1,178 @@
+"""A family whose parents' effects add on the log-odds scale: multinomial logistic regression.
+
+A full table pays for every interaction. Alone, it would turn some of an outcome's many causes
+into its effects, since that is cheaper.
+"""
+
+import numpy as np
+
+from leafwise.counting.sample import FIXED_POINT_TOTAL
+from leafwise.counting.special import log
+from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.scoring.scores import COMPONENTS, Prior, table_score
+
+_TINY = 1e-30
+
+
+@kernel
+def additive_score(
+    parents: np.ndarray, sizes: np.ndarray, counts: np.ndarray, prior: Prior, to_beat: float
+) -> tuple[float, np.ndarray]:
+    """The log marginal likelihood, or -inf once it cannot reach `to_beat`, and the odds' factors.
+
+    `parents` is [parent, configuration] and `counts` [configuration, child level]. The factors are
+    [parent, its level, child level], and multiply the marginal. Each parent pays what a table on
+    it alone would pay, so that this score and the tables' are on one scale.
+    """
+    observed = _margins(parents, sizes, counts)
+    marginal = np.zeros((1, counts.shape[1]))
+    for row in observed[0]:
+        for level in range(len(row)):
+            marginal[0, level] += row[level]
+    unconditional = _occam(marginal, prior)
+    price, alone = unconditional + _lead(sizes, marginal[0]), np.empty(len(sizes))
+    for parent in range(len(sizes)):
+        alone[parent] = _occam(observed[parent, : sizes[parent]], prior)
+        price += alone[parent] - unconditional
+    likelihood, factors = _fit(parents, observed, counts, marginal[0], to_beat + price)
+    if likelihood - price < to_beat:
+        return -np.inf, factors
+    for parent in range(len(sizes)):
+        # An effect that shows only beside the other parents must pay for its true size.
+        own = _rake(factors[parent, : sizes[parent]], observed[parent], marginal[0])
+        price += max(_occam(own, prior) - alone[parent], 0.0)
+    return likelihood - price, factors
+
+
+@subroutine
+def _lead(sizes: np.ndarray, marginal: np.ndarray) -> float:
+    """The nats that this form must lead by, more for each coefficient beyond the largest parent's.
+
+    A near tie would otherwise make a collider out of a chain. The lead grows with the rows, as
+    does the evidence from every small misfit in a real table.
+    """
+    free = largest = 0
+    for size in sizes:
+        free, largest = free + size - 1, max(largest, size - 1)
+    individuals = 0.0
+    for count in marginal:
+        individuals += count
+    return 2.0 + (free - largest) * (len(marginal) - 1) * min(individuals / 5000, 1.5)
+
+
+@subroutine
+def _margins(parents: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    most = 0
+    for size in sizes:
+        most = max(most, size)
+    margins = np.zeros((len(sizes), most, counts.shape[1]))
+    for parent in range(len(sizes)):
+        for row in range(len(counts)):
+            for level in range(counts.shape[1]):
+                margins[parent, parents[parent, row], level] += counts[row, level]
+    return margins
+
+
+@subroutine
+def _fit(
+    parents: np.ndarray,
+    observed: np.ndarray,
+    counts: np.ndarray,
+    marginal: np.ndarray,
+    needed: float,
+) -> tuple[float, np.ndarray]:
+    """Iterative proportional fitting: scale the odds to match each parent's margin in turn."""
+    rows, levels = counts.shape
+    shares, totals = np.empty((rows, levels)), np.zeros(rows)
+    for row in range(rows):
+        for level in range(levels):
+            shares[row, level] = marginal[level]
+            totals[row] += counts[row, level]
+    factors, step = np.ones(observed.shape), np.ones(observed.shape[1:])
+    expected = np.empty(observed.shape[1:])
+    _rescale(shares, totals, parents[0], step, parents[0], expected)
+    likelihood, hurry = _likelihood(counts, shares), False
+    for sweep in range(40):
+        for parent in range(len(parents)):
+            for a in range(len(step)):
+                for b in range(levels):
+                    ratio = (observed[parent, a, b] + 1e-3) / (expected[a, b] + 1e-3)
+                    step[a, b] = ratio * np.sqrt(ratio) if hurry else ratio
+                    factors[parent, a, b] *= step[a, b]
+            following = parents[(parent + 1) % len(parents)]
+            _rescale(shares, totals, parents[parent], step, following, expected)
+        gain = _likelihood(counts, shares) - likelihood
+        likelihood += gain
+        if abs(gain) < 0.1 or (gain > 0 and likelihood + gain * (6 if sweep else 1) < needed):
+            break
+        hurry = sweep > 1 and gain > 0  # a slow fit takes longer steps
+    return likelihood, factors
+
+
+@subroutine
+def _rescale(
+    shares: np.ndarray,
+    totals: np.ndarray,
+    column: np.ndarray,
+    step: np.ndarray,
+    following: np.ndarray,
+    expected: np.ndarray,
+) -> None:
+    """Apply one parent's step to the probabilities, and sum the next parent's margin."""
+    expected[:] = 0.0
+    for row in range(len(shares)):
+        own, other, norm = column[row], following[row], _TINY
+        for level in range(shares.shape[1]):
+            norm += shares[row, level] * step[own, level]
+        norm = 1 / norm
+        for level in range(shares.shape[1]):
+            share = shares[row, level] * step[own, level] * norm
+            shares[row, level] = share
+            expected[other, level] += share * totals[row]
+
+
+@subroutine
+def _likelihood(counts: np.ndarray, shares: np.ndarray) -> float:
+    total = 0.0
+    for row in range(len(counts)):
+        for level in range(counts.shape[1]):
+            if counts[row, level]:
+                total += counts[row, level] * log(shares[row, level] + _TINY)
+    return total
+
+
+@subroutine
+def _rake(factors: np.ndarray, observed: np.ndarray, marginal: np.ndarray) -> np.ndarray:
+    """The table with these odds ratios and the observed margins."""
+    table, sums = factors.copy(), np.empty(len(marginal))
+    for level in range(len(marginal)):
+        sums[level] = 1.0
+    for _ in range(6):
+        for a in range(len(table)):
+            wanted = found = 0.0
+            for b in range(len(marginal)):
+                table[a, b] *= marginal[b] / (sums[b] + _TINY)
+                wanted, found = wanted + observed[a, b], found + table[a, b]
+            for b in range(len(marginal)):
+                table[a, b] *= wanted / (found + _TINY)
+        sums[:] = 0.0
+        for a in range(len(table)):
+            for b in range(len(marginal)):
+                sums[b] += table[a, b]
+    return table
+
+
+@subroutine
+def _occam(table: np.ndarray, prior: Prior) -> float:
+    """What a table's score falls short of its maximum log likelihood."""
+    best = individuals = 0.0
+    for row in table:
+        total = 0.0
+        for count in row:
+            total += count
+            best += count * log(count + _TINY)
+        best, individuals = best - total * log(total + _TINY), individuals + total
+    unit, cells = individuals / FIXED_POINT_TOTAL + _TINY, np.empty(table.size, np.int32)
+    for cell, count in enumerate(table.flat):
+        cells[cell] = count / unit + 0.5
+    return best - table_score(cells, unit, 1.0, prior, np.empty(COMPONENTS))

@@ -1,0 +1,1 @@
+"""The steps from a table to a graph."""

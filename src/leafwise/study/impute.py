@@ -1,0 +1,70 @@
+"""Fills blank cells by stochastic structural EM."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.graph.dag import edges_of, parents_of
+from leafwise.graph.knowledge import Constraints
+from leafwise.scoring.fitted import fit_network
+from leafwise.search.engine import EFFORTS, Search
+from leafwise.simulate.network import draw
+from leafwise.study.confirm import confirm
+from leafwise.study.forest import pairwise_forest
+from leafwise.table.limits import check_size
+from leafwise.table.table import MISSING, Table
+
+
+class Imputation(NamedTuple):
+    observed: Table  # the table, with each individual that has a blank on a row of its own
+    completed: Table  # the same rows, filled in
+    dag: np.ndarray  # the graph that filled them
+
+
+def impute(table: Table, constraints: Constraints, seed: int, threads: int) -> Imputation:
+    if not table.has_missing:
+        return Imputation(table, table, constraints.required)
+    rng = np.random.default_rng([seed, 1])
+    incomplete = ~table.observed(range(table.variables))
+    copies = np.where(incomplete, table.counts, 1)
+    check_size(int(copies.sum()), table.variables, "The table, with its incomplete rows expanded,")
+    rows = np.repeat(np.arange(len(copies)), copies)
+    observed = table.take_rows(rows, (table.counts // copies)[rows])
+    completed = replace(observed, codes=observed.codes.copy())
+    _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng)
+    _settle(completed, observed, observed, pairwise_forest(observed), rng)
+    dag = constraints.required
+    for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
+        search = Search(completed, constraints, "adaptive", rng, threads, start=dag)
+        if not step:
+            search.start_from_least_squares()
+        search.improve(EFFORTS["fast"]._replace(rounds=1 if step else 2))
+        dag = confirm(observed, completed, search.dag, constraints.required)
+        _settle(completed, completed, observed, dag, rng)
+    return Imputation(observed, replace(completed), dag)
+
+
+def _settle(
+    completed: Table, start: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
+) -> None:
+    """EM on the tables of one graph, from those that `start` gives.
+
+    It converges slowly where an edge's ends are seldom observed together, so it then runs longer.
+    """
+    together = min((observed.observed(edge).mean() for edge in edges_of(dag)), default=1.0)
+    for sweep in range(min(max(round(1.5 / (together + 1e-3)), 2), 20)):
+        _redraw(completed, completed if sweep else start, observed, dag, rng)
+
+
+def _redraw(
+    completed: Table, fitted_on: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
+) -> None:
+    """One Gibbs sweep over the blank cells, in place."""
+    network, children = fit_network(fitted_on, dag), parents_of(dag.T)
+    for variable, column in enumerate(observed.codes):
+        if len(rows := np.flatnonzero(column == MISSING)):
+            codes = completed.codes.take(rows, axis=1)
+            was_set = None if completed.intervened is None else completed.intervened[:, rows]
+            chances = network.conditional(variable, codes, children[variable], was_set)
+            completed.codes[variable, rows] = draw(chances, rng)

@@ -1,0 +1,158 @@
+"""The steps from a table to a graph. The function, the command and the workflow all call these."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leafwise.errors import InputError
+from leafwise.graph.dag import edges_of
+from leafwise.graph.equivalence import arrows_of, cpdag
+from leafwise.graph.interventions import fixed_arrows
+from leafwise.graph.knowledge import Constraints, resolve
+from leafwise.learners import learner_named
+from leafwise.learners.interface import Fit, Problem
+from leafwise.ordering import order_named
+from leafwise.ordering.interface import Ordered, Task
+from leafwise.ordering.score.chain import Chain
+from leafwise.ordering.score.leaf import order_of
+from leafwise.scoring.evidence import edge_strengths
+from leafwise.settings import Knowledge
+from leafwise.study.confirm import confirm
+from leafwise.study.impute import Imputation, impute
+from leafwise.study.method import Method
+from leafwise.study.proxies import credit_gates
+from leafwise.table.table import Table
+
+
+@dataclass
+class Outcome:
+    edges: pd.DataFrame
+    order: list[str]
+    steps: pd.DataFrame | None  # Discrete SCORE's
+    notes: list[str]
+
+
+@dataclass
+class Study:
+    """A canonical table, and what is known about it."""
+
+    table: Table
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    seed: int = 0
+    threads: int = 1
+    truth: np.ndarray | None = None
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return resolve(self.knowledge, self.table.names, self.table.fates, self.table.skips)
+
+    @cached_property
+    def imputation(self) -> Imputation:
+        return impute(self.table, self.constraints, self.seed, self.threads)
+
+    def check(self, method: Method) -> None:
+        """Refuse, before any work, what the method cannot do."""
+        table, learner = self.table, learner_named(method.learner)
+        order = order_named(method.order or "random")
+        for kind, given in (
+            ("sampling weights", table.weights),
+            ("interventions", table.intervened),
+        ):
+            if given is not None and (order.reads_rows or not learner.takes_design):
+                raise InputError(f"The method {method.name} cannot use {kind}; `search` can.")
+        most = min(learner.max_variables, order.max_variables)
+        for size, limit, unit in (
+            (table.variables, most, "variables"),
+            (
+                int((table.levels - 1).sum() * (table.levels.max() - 1)),
+                learner.max_coefficients,
+                "coefficients",
+            ),
+        ):
+            if size > limit:
+                raise InputError(
+                    f"The method {method.name} takes at most {limit:,} {unit}, and the table needs "
+                    f"{size:,}. Use `search`."
+                )
+        if order.needs_truth and self.truth is None:
+            raise InputError(f"The method {method.name} needs a dataset whose true graph is known.")
+
+    def chain(self, method: Method, folder: Path | None, completed: Table | None = None) -> Chain:
+        self.check(method)
+        table = completed or self.imputation.completed
+        return Chain(
+            table, self.constraints, method.ordering, self.seed, method.device, self.threads, folder
+        )
+
+    def run(self, method: Method, steps: pd.DataFrame | None = None) -> Outcome:
+        """`steps` is the record of a Discrete SCORE chain, if that has already run."""
+        fit, order, steps = self.learn(method, steps)
+        arranged = self.constraints.arrange(order or range(self.table.variables), fit.dag)
+        names = [self.table.names[variable] for variable in arranged]
+        return Outcome(self._edges(fit, arranged), names, steps, fit.notes)
+
+    def learn(
+        self, method: Method, steps: pd.DataFrame | None = None
+    ) -> tuple[Fit, list[int] | None, pd.DataFrame | None]:
+        """The fit, the order that it was given, and the steps that found that order."""
+        self.check(method)
+        order, steps = self._order(method, steps) if method.order else (None, None)
+        return self._fit(method, order), order, steps
+
+    def compelled(self, fit: Fit) -> np.ndarray:
+        fixed = fixed_arrows(fit.dag, self.constraints, self.table.intervened)
+        compelled = arrows_of(cpdag(fit.dag, fixed)) & fit.directed
+        if fit.contested is not None:
+            compelled &= ~fit.contested | self.constraints.imposed
+        return compelled
+
+    def _order(self, method: Method, steps: pd.DataFrame | None) -> Ordered:
+        if steps is not None:
+            return Ordered(order_of(steps, self.table.names), steps)
+        order = order_named(method.order)
+        task = Task(
+            self.imputation.completed if order.reads_rows else self.table,
+            self.constraints,
+            method.ordering,
+            seed=self.seed,
+            threads=self.threads,
+            device=method.device,
+            truth=self.truth,
+        )
+        return order.find(task)
+
+    def _fit(self, method: Method, order: list[int] | None) -> Fit:
+        learner, table, start = learner_named(method.learner), self.table, None
+        imputing = table.has_missing and not learner.takes_blanks
+        observed = table
+        if imputing:
+            observed, table, start = self.imputation
+        problem = Problem(
+            table, self.constraints, order, self.seed, self.threads, method.device, start
+        )
+        fit = learner.learn(problem, method.settings)
+        if table.skips:
+            fit.dag = credit_gates(table, fit.dag, self.constraints)
+        if imputing or table.skips or table.weights is not None:
+            fit.dag = confirm(observed, table, fit.dag, self.constraints.required)
+        return fit
+
+    def _edges(self, fit: Fit, order: list[int]) -> pd.DataFrame:
+        table, dag, place = self.table, fit.dag, np.argsort(order)
+        edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
+        ends = tuple(np.array(edges, int).reshape(-1, 2).T)
+        strengths = edge_strengths(table, dag, self.threads)
+        names = pd.array(table.names, dtype="str")
+        return pd.DataFrame(
+            {
+                "source": names[ends[0]],
+                "target": names[ends[1]],
+                "compelled": self.compelled(fit)[ends],
+                "strength": strengths[ends].round(2),
+                "imposed": self.constraints.required[ends],
+                "directed": fit.directed[ends],
+            }
+        )
