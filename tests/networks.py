@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import parents_of
+from leafwise.graph.knowledge import Constraints
+from leafwise.runtime.deadline import Deadline
+from leafwise.scoring.score import Score
+from leafwise.search.engine import EFFORTS, Search
+from leafwise.search.rounds import Means
 from leafwise.simulate.graphs import erdos_renyi
 from leafwise.simulate.mechanisms import categorical_network
 from leafwise.simulate.network import Network, tabulated
@@ -66,6 +71,13 @@ def survey(rows=1500, seed=0):
 def noise(columns, rows, seed, levels=3):
     codes = np.random.default_rng(seed).integers(0, levels, (rows, columns))
     return pd.DataFrame(codes, columns=[f"n{k}" for k in range(columns)])
+
+
+def searched(table, constraints=None):
+    means = Means(np.random.default_rng(0), 1, Deadline())
+    search = Search(Score(table), constraints or Constraints.none(table.variables), means)
+    search.run(EFFORTS["default"])
+    return search
 
 
 def arrows(result, compelled=False):

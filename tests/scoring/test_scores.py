@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwise.counting import special
-from leafwise.counting.sample import lay_out
 from leafwise.counting.tables import contingency
-from leafwise.scoring.families import FamilyScorer
-from leafwise.scoring.scores import AROUND_MARGINAL, AROUND_UNIFORM
+from leafwise.scoring.dirichlet import AROUND_MARGINAL, AROUND_UNIFORM
+from leafwise.scoring.score import Calibration, Score
+from leafwise.scoring.table_form import table_form
 from leafwise.table.table import Table
 
 
@@ -69,14 +69,13 @@ def test_counts_and_scores(name, design, seed, size):
     counted = contingency(table, 0, parents)
     for configuration, row in zip(counted.parents.T, counted.mass, strict=True):
         assert row == pytest.approx(expected[tuple(configuration)])
-    sample, children = lay_out(table.distinct())
+    subject = Score(table.distinct(), Calibration(name)).subject(0)
     truth = plain_score(name, list(expected.values()), table.levels[parents].prod())
-    assert FamilyScorer(sample, children[0], name).as_table(parents) == pytest.approx(
-        truth, abs=5e-3
-    )
+    assert table_form(subject, tuple(parents), -math.inf) == pytest.approx(truth, abs=5e-3)
 
 
 @given(st.floats(1e-9, 1e9))
 def test_special_functions(x):
     assert special.log(x) == pytest.approx(math.log(x), abs=1e-12)
+    assert special.exp(-math.log(x)) == pytest.approx(1 / x, rel=1e-11)
     assert special.log_gamma(x) == pytest.approx(math.lgamma(x), rel=1e-12, abs=1e-7)

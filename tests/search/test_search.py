@@ -3,14 +3,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from networks import arrows, frame_of, noise, random_network, sample, skeleton, survey
+from networks import arrows, frame_of, noise, random_network, sample, searched, skeleton, survey
 
 import leafwise
 from leafwise.graph.dag import from_parents
 from leafwise.graph.equivalence import cpdag
-from leafwise.graph.knowledge import Constraints
 from leafwise.graph.metrics import shd
-from leafwise.search.engine import EFFORTS, Search
 from leafwise.simulate.graphs import scale_free
 from leafwise.simulate.known import known_network
 from leafwise.simulate.mechanisms import additive_network, categorical_network
@@ -45,9 +43,8 @@ def test_it_reaches_the_exhaustive_optimum():
         table = sample(
             random_network(variables, seed, 3, **tables), [200, 3000][seed % 5 > 1], seed
         ).canonical()
-        search = Search(table, Constraints.none(variables), "adaptive", np.random.default_rng(0))
-        search.run(EFFORTS["default"])
-        reached += search.graph.scores.sum() > exhaustive_optimum(search.pools) - 1e-6
+        rounds = searched(table).rounds
+        reached += rounds.graph.scores.sum() > exhaustive_optimum(rounds.pools) - 1e-6
     assert reached >= 95
 
 

@@ -30,7 +30,7 @@ def test_clusters_are_drawn_whole_and_once():
         survey(600).assign(school=np.arange(600) // 6), cluster="school"
     ).table
     drawn = resample(table, np.random.default_rng(0))
-    sizes = np.bincount(drawn.clusters, drawn.counts)
+    sizes = np.bincount(drawn.clusters[0], drawn.counts)
     assert set(sizes) == {0, 6} and (sizes > 0).sum() == pytest.approx(63, abs=12)
 
 

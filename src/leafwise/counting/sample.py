@@ -8,17 +8,17 @@ from leafwise.table.table import Table
 
 # Fractional weights are counted in fixed point: integer sums are the same in any order.
 FIXED_POINT_TOTAL = 1 << 30
+# A bit set holds a bit per individual, so it loses to the distinct rows if most are repeats.
+_MOST_REPEATS_FOR_BITS = 24
 
 
 class Sample(NamedTuple):
-    """Distinct rows. One more variable, a constant, stands for "no parent"."""
+    """Distinct rows."""
 
     codes: np.ndarray  # uint8 [variable, row]
     levels: np.ndarray  # int64 [variable]
     bits: np.ndarray  # uint64 [level of any variable, word]; no words where bit sets cannot pay
     first_level: np.ndarray  # int64 [variable]: its first row in `bits`
-    correlations: np.ndarray = np.empty((0, 0), np.float32)  # [dummy, dummy], for the linear score
-    first_dummy: np.ndarray = np.empty(0, np.int64)
 
 
 class Child(NamedTuple):
@@ -29,32 +29,41 @@ class Child(NamedTuple):
     unit: float  # individuals per unit of weight
     bits: np.ndarray  # uint64 [level, word], masked alike
     individuals: float  # with those who skipped it, since the correlations include them
+    masked: bool  # some rows do not count
 
 
-def lay_out(table: Table) -> tuple[Sample, list[Child]]:
-    rows = len(table.counts)
-    if table.weights is None:
+def lay_out(
+    table: Table, mass: np.ndarray | None = None, bits: bool = True
+) -> tuple[Sample, list[Child]]:
+    """`mass` replaces the table's own."""
+    rows, whole_numbers = len(table.counts), mass is None and table.weights is None
+    if whole_numbers:
         weights, unit = table.counts.astype(np.int32), 1.0
     else:
-        unit = float(table.mass.sum()) / FIXED_POINT_TOTAL
-        weights = np.rint(table.mass / unit).astype(np.int32)
-    # A bit set holds a bit per individual, so it loses to the distinct rows if most are repeats.
-    repeats = table.counts if table.weights is None and table.rows <= 24 * rows else 0
-    individuals = np.repeat(np.arange(rows), repeats)
-    codes = np.vstack([table.codes, np.zeros((1, rows), np.uint8)])
-    levels = np.append(table.levels, 1)
-    bits = [
+        mass = table.mass if mass is None else mass
+        unit = float(mass.sum()) / FIXED_POINT_TOTAL
+        weights = np.rint(mass / unit).astype(np.int32)
+    bits = bits and whole_numbers and table.rows <= _MOST_REPEATS_FOR_BITS * rows
+    individuals = np.repeat(np.arange(rows), table.counts) if bits else np.arange(0)
+    codes, levels = np.ascontiguousarray(table.codes), table.levels
+    sets = [
         pack_bits(column[individuals] == np.arange(size, dtype=np.uint8)[:, None])
         for column, size in zip(codes, levels, strict=True)
     ]
-    children = []
-    for variable in range(table.variables):
-        own, own_bits, natural = weights, bits[variable], table.natural(variable)
+    children, everyone = [], float(weights.sum() * unit)
+    for variable, own in enumerate(sets):
+        child = Child(variable, weights, unit, own, everyone, masked=False)
         if table.intervened is not None or table.skips:
+            natural = table.natural(variable)
             counted = natural & table.asked(variable)
-            own, own_bits = weights * counted, own_bits & pack_bits(counted[None, individuals])
-        children.append(Child(variable, own, unit, own_bits, float(weights @ natural * unit)))
-    return Sample(codes, levels, np.vstack(bits), np.cumsum(levels) - levels), children
+            child = child._replace(
+                weights=weights * counted,
+                bits=own & pack_bits(counted[None, individuals]),
+                individuals=float(weights @ natural.astype(np.int64) * unit),
+                masked=not counted.all(),
+            )
+        children.append(child)
+    return Sample(codes, levels, np.vstack(sets), np.cumsum(levels) - levels), children
 
 
 def draw_individuals(counts: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""log and log-gamma in plain arithmetic, which the compiler vectorises; libm's it cannot."""
+"""exp, log and log-gamma in plain arithmetic, which the compiler vectorises; libm's it cannot."""
 
 import numpy as np
 
@@ -18,6 +18,17 @@ def log(x: float) -> float:
     tail = 1 / 9 + z * (1 / 11 + z * (1 / 13 + z * (1 / 15)))
     series = 1.0 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * tail)))
     return np.float64(np.int32(shifted >> 52)) * 0.6931471805599453 + 2.0 * s * series
+
+
+@kernel
+def exp(x: float) -> float:
+    """Good to 1e-12, within ±300: split off a power of two, then sum the series."""
+    x = min(max(x, -300.0), 300.0)
+    power = np.floor(x * 1.4426950408889634 + 0.5)
+    r = x - power * 0.6931471805599453
+    tail = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800))))
+    series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * tail)))))
+    return series * np.int64((np.int64(np.int32(power)) + 1023) << 52).view(np.float64)
 
 
 @subroutine

@@ -13,7 +13,6 @@ class Contingency(NamedTuple):
     parents: np.ndarray  # uint8 [parent, configuration], for the configurations that occur
     levels: np.ndarray  # [parent]
     mass: np.ndarray  # [configuration, child level]
-    squares: np.ndarray  # the same, of squared weights
 
 
 def contingency(
@@ -27,17 +26,8 @@ def contingency(
     index, size = configurations(codes, table.levels[family], np.arange(len(parents)))
     example = np.full(size, -1)
     example[index] = np.arange(len(index))
-    cells, mass = index * levels + codes[-1], table.mass[rows]
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(cells, values, size * levels).reshape(size, levels)[example >= 0]
-
-    totals = total(mass)
-    squares = totals if table.weights is None else total(mass * mass / table.counts[rows])
+    mass = np.bincount(index * levels + codes[-1], table.mass[rows], size * levels)
     occurring = codes[:-1].take(example[example >= 0], axis=1)
-    return Contingency(occurring, table.levels[list(parents)], totals, squares)
-
-
-def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The rows of `values` summed by group."""
-    return np.column_stack([np.bincount(groups, column) for column in values.T])
+    return Contingency(
+        occurring, table.levels[list(parents)], mass.reshape(size, levels)[example >= 0]
+    )

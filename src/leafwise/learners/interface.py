@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leafwise.graph.dag import forward_pairs
 from leafwise.graph.knowledge import Constraints
+from leafwise.runtime.deadline import Deadline
 from leafwise.settings import Settings
 from leafwise.table.table import Table
+
+if TYPE_CHECKING:  # the scheduler reads this module, and must not load numba
+    from leafwise.scoring.score import Score
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Problem:
     threads: int = 1
     device: str = "auto"
     start: np.ndarray | None = None  # the graph that filled the blanks, if there were any
+    deadline: Deadline = field(default_factory=Deadline)
 
     @property
     def allowed(self) -> np.ndarray:
@@ -33,7 +38,7 @@ class Problem:
 class Fit:
     dag: np.ndarray
     undirected: np.ndarray | None = None  # the DAG's edges whose direction is arbitrary
-    contested: np.ndarray | None = None  # arrows that an equally good class does without
+    score: "Score | None" = None  # the one that the graph maximises, if the learner used it
     notes: list[str] = field(default_factory=list)
 
     @property

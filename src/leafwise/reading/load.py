@@ -95,7 +95,7 @@ class Audit:
             # Rounded, so that neither their scale nor a file's digits reach the result.
             weights=None if self.weights is None else _relative(self.weights[rows]),
             intervened=self._intervened(variables, rows),
-            clusters=None if cluster is None else read_clusters(self.frame[cluster][rows]),
+            clusters=None if cluster is None else read_clusters(self.frame[cluster][rows])[None],
             audit=self._decisions(),
             skips=tuple(
                 skip

@@ -55,6 +55,18 @@ def subroutine(function: Callable[..., Any]) -> Any:
     return numba.njit(function, **options)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A step of a hot loop, where a call would spend its time on counting references to arrays."""
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "inline": "always"}
+    return numba.njit(function, **options)
+
+
+def summing(function: Callable[..., Any]) -> Any:
+    """A subroutine whose sums may be reordered, which lets them vectorise."""
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return numba.njit(function, **options | {"fastmath": {"reassoc", *_OPTIONS["fastmath"]}})
+
+
 class _Announcer(event.Listener):
     announced = False
 

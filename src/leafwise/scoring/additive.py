@@ -4,14 +4,33 @@ A full table pays for every interaction. Alone, it would turn some of an outcome
 into its effects, since that is cheaper.
 """
 
+import math
+
 import numpy as np
 
+from leafwise.counting.cells import gather
 from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.special import log
 from leafwise.runtime.compiled import kernel, subroutine
-from leafwise.scoring.scores import COMPONENTS, Prior, table_score
+from leafwise.scoring.dirichlet import COMPONENTS, Prior, table_score
+from leafwise.scoring.subject import Family, Subject
 
 _TINY = 1e-30
+_LEAD = 2.0  # nats
+_ROWS_PER_NAT, _MOST_LEAD_EACH = 5000, 1.5  # the further lead for each coefficient
+_MOST_SWEEPS, _TOLERANCE = 40, 0.1  # of the fit, in nats
+_SWEEPS_TO_COME = 6  # a fit is given up if this many more of its last gain would not do
+_PSEUDO_COUNT = 1e-3  # keeps an empty cell's factor finite
+_RAKINGS = 6
+
+
+def additive_form(subject: Subject, parents: Family, floor: float) -> float:
+    if len(parents) < 2 or not subject.individuals:
+        return -math.inf
+    sample, members = subject.layouts.sample, np.array(parents)
+    rows, counts = gather(sample, subject.child, members)
+    codes = sample.codes[members].take(rows, axis=1)
+    return additive_score(codes, sample.levels[members], counts, subject.prior, floor)[0]
 
 
 @kernel
@@ -57,7 +76,8 @@ def _lead(sizes: np.ndarray, marginal: np.ndarray) -> float:
     individuals = 0.0
     for count in marginal:
         individuals += count
-    return 2.0 + (free - largest) * (len(marginal) - 1) * min(individuals / 5000, 1.5)
+    each = min(individuals / _ROWS_PER_NAT, _MOST_LEAD_EACH)
+    return _LEAD + (free - largest) * (len(marginal) - 1) * each
 
 
 @subroutine
@@ -92,18 +112,21 @@ def _fit(
     expected = np.empty(observed.shape[1:])
     _rescale(shares, totals, parents[0], step, parents[0], expected)
     likelihood, hurry = _likelihood(counts, shares), False
-    for sweep in range(40):
+    for sweep in range(_MOST_SWEEPS):
         for parent in range(len(parents)):
             for a in range(len(step)):
                 for b in range(levels):
-                    ratio = (observed[parent, a, b] + 1e-3) / (expected[a, b] + 1e-3)
+                    ratio = (observed[parent, a, b] + _PSEUDO_COUNT) / (
+                        expected[a, b] + _PSEUDO_COUNT
+                    )
                     step[a, b] = ratio * np.sqrt(ratio) if hurry else ratio
                     factors[parent, a, b] *= step[a, b]
             following = parents[(parent + 1) % len(parents)]
             _rescale(shares, totals, parents[parent], step, following, expected)
         gain = _likelihood(counts, shares) - likelihood
         likelihood += gain
-        if abs(gain) < 0.1 or (gain > 0 and likelihood + gain * (6 if sweep else 1) < needed):
+        hope = likelihood + gain * (_SWEEPS_TO_COME if sweep else 1)
+        if abs(gain) < _TOLERANCE or (gain > 0 and hope < needed):
             break
         hurry = sweep > 1 and gain > 0  # a slow fit takes longer steps
     return likelihood, factors
@@ -147,7 +170,7 @@ def _rake(factors: np.ndarray, observed: np.ndarray, marginal: np.ndarray) -> np
     table, sums = factors.copy(), np.empty(len(marginal))
     for level in range(len(marginal)):
         sums[level] = 1.0
-    for _ in range(6):
+    for _ in range(_RAKINGS):
         for a in range(len(table)):
             wanted = found = 0.0
             for b in range(len(marginal)):

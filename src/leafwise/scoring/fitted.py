@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.counting.tables import contingency
+from leafwise.counting.sample import FIXED_POINT_TOTAL
+from leafwise.counting.tables import Contingency, contingency
 from leafwise.graph.dag import parents_of
-from leafwise.scoring.evidence import best_form
-from leafwise.scoring.scores import make_prior
+from leafwise.scoring.additive import additive_score
+from leafwise.scoring.dirichlet import COMPONENTS, make_prior, table_score
 from leafwise.simulate.network import Mechanism, Network
 from leafwise.table.table import Table
 
@@ -28,7 +29,7 @@ def fit_mechanism(table: Table, child: int, parents: Sequence[int]) -> Mechanism
     """
     counted = contingency(table, child, parents)
     marginal = counted.mass.sum(axis=0)
-    factors = best_form(counted, make_prior("adaptive", marginal))[1]
+    factors = additive_factors(counted)
     centre = (marginal + 0.5) / (marginal + 0.5).sum()
     rows = np.vstack([counted.mass, 0 * marginal]) + centre
     # An odd radix keeps keys apart even when a huge table wraps them around 64 bits.
@@ -49,3 +50,16 @@ def fit_mechanism(table: Table, child: int, parents: Sequence[int]) -> Mechanism
         return found / found.sum(axis=1, keepdims=True)
 
     return mechanism
+
+
+def additive_factors(counted: Contingency) -> np.ndarray | None:
+    """The factors of the odds [parent, its level, child level], if they beat a full table."""
+    parents, levels, mass = counted
+    if len(parents) < 2 or not len(mass):
+        return None
+    prior, unit = make_prior("adaptive", mass.sum(axis=0)), mass.sum() / FIXED_POINT_TOTAL
+    unit = 1.0 if (mass == np.rint(mass)).all() else unit
+    cells = np.rint(mass / unit).astype(np.int32).ravel()
+    as_table = table_score(cells, unit, 1.0, prior, np.empty(COMPONENTS))
+    score, factors = additive_score(parents, levels, mass, prior, as_table)
+    return factors if score > as_table else None

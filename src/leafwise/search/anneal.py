@@ -1,4 +1,9 @@
-"""Simulated annealing over orders, in which each variable takes its best pooled family."""
+"""Simulated annealing over orders, in which each variable takes its best pooled family.
+
+A variable's place matters only relative to its *neighbours*: those that can be its parent or have
+it as one. So a move weighs just the gaps between them, all in one pass, and places are real
+numbers that fit into any gap. A move so costs the same however many variables there are.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import inlined, kernel, subroutine
 from leafwise.search.pool import Pool
+
+_FROZEN, _FROZEN_SWEEPS = 1e-3, 3  # the last temperature, at which only gains are taken
+_NEGLIGIBLE = -20.0  # temperatures behind the best gap
+_SWEEPS_PER_RANKING = 20  # ranking anew keeps the real-valued places apart
+# A new place is within this share of one end of its gap, where a neighbour can hop over it and
+# nothing else.
+_NEAR_THE_END = 0.02
 
 
 class Landscape(NamedTuple):
@@ -45,6 +57,7 @@ def build_landscape(pools: Sequence[Pool]) -> Landscape:
 
 @subroutine
 def _first_within(masks: np.ndarray, family: int, allowed: int) -> int:
+    """The best family inside `allowed`, from this one on."""
     while masks[np.uint64(family)] & ~allowed:
         family += 1
     return family
@@ -52,7 +65,10 @@ def _first_within(masks: np.ndarray, family: int, allowed: int) -> int:
 
 @kernel
 def best_families(land: Landscape, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each variable, the mask of the candidates before it and its best family among them."""
+    """For each variable, the mask of the candidates before it and its best family among them.
+
+    place  in  [variable]
+    """
     allowed, chosen = np.zeros(len(place), np.int64), np.empty(len(place), np.int64)
     for node in range(len(place)):
         for link in range(land.first_link[node], land.first_link[node + 1]):
@@ -74,14 +90,14 @@ def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None
 
 
 @subroutine
-def _pick(gains: np.ndarray, temperature: float, chance: float) -> int:
+def pick(gains: np.ndarray, temperature: float, chance: float) -> int:
     """A gap drawn with probability proportional to exp(gain / temperature). Overwrites `gains`."""
     top, total = -np.inf, 0.0
     for gain in gains:
         top = max(top, gain)
     for gap in range(len(gains)):
         exponent = (gains[gap] - top) / temperature
-        total += math.exp(exponent) if exponent > -20.0 else 0.0
+        total += math.exp(exponent) if exponent > _NEGLIGIBLE else 0.0
         gains[gap] = total
     gap = 0
     while gains[gap] <= chance * total:
@@ -89,72 +105,116 @@ def _pick(gains: np.ndarray, temperature: float, chance: float) -> int:
     return gap
 
 
+class _State(NamedTuple):
+    """What a sweep keeps up to date, and its notes on the move in hand."""
+
+    allowed: np.ndarray  # [variable]: the mask of the candidates before it
+    chosen: np.ndarray  # [variable]: its best family among them
+    gains: np.ndarray  # [gap]: the score with the mover there, up to a constant
+    own: np.ndarray  # [gap]: the mover's family there
+    with_mover: np.ndarray  # [variable]: a neighbour's family if the mover comes before it
+    without: np.ndarray  # [variable]: and if not
+
+
 @kernel
 def sweep(
-    land: Landscape, place: np.ndarray, links: np.ndarray, heats: np.ndarray, chances: np.ndarray
-) -> None:
+    land: Landscape,
+    place: np.ndarray,
+    links: np.ndarray,
+    temperatures: np.ndarray,
+    chances: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """Once per temperature, redraw each variable's place among the gaps between its neighbours.
 
-    Places are real numbers, so a move costs the same however many variables there are.
+    place         in/out  float [variable]
+    links         in/out  [link]: each variable's own, kept nearly sorted by the far end's place
+    temperatures  in      [sweep]
+    chances       in      [sweep, variable, 2]: uniform, for the gap and for the place in it
+
+    Returns what `best_families` would for the new places.
     """
-    first_family, masks, scores, first_link, other, bit_here, bit_there = land
     allowed, chosen = best_families(land, place)
     gains, own = np.empty(len(place) + 1), np.empty(len(place) + 1, np.int64)
-    with_node, without = np.empty(len(place), np.int64), np.empty(len(place), np.int64)
-    for move in range(len(heats) * len(place)):
-        node = move % len(place)
-        around = links[first_link[node] : first_link[node + 1]]
-        if not len(around):
-            continue
-        _sort_links(around, other, place)
-        # From the last gap to the first, the node loses candidates and its neighbours gain it.
-        before = 0
-        for link in around:
-            before |= bit_here[link]
-        family, elsewhere = first_family[node], 0.0
-        for gap in range(len(around), -1, -1):
-            own[gap] = family = _first_within(masks, family, before)
-            gains[gap] = scores[family] + elsewhere
-            if gap:
-                link = around[gap - 1]
-                far, bit = other[link], bit_there[link]
-                before &= ~bit_here[link]
-                with_node[far] = without[far] = chosen[far]
-                if bit & ~allowed[far]:
-                    with_node[far] = _first_within(masks, first_family[far], allowed[far] | bit)
-                elif bit & masks[chosen[far]]:
-                    without[far] = _first_within(masks, chosen[far], allowed[far] & ~bit)
-                if scores[without[far]] == -np.inf:  # it requires the node: no later gap will do
-                    for later in range(gap, len(around) + 1):
-                        gains[later] = -np.inf
-                else:
-                    elsewhere += scores[with_node[far]] - scores[without[far]]
-        gap = _pick(gains[: len(around) + 1], heats[move // len(place)], chances[2 * move])
-        low = place[other[around[gap - 1]]] if gap else min(place[other[around[0]]], 0.0) - 1
-        high = place[other[around[gap]]] if gap < len(around) else max(low, len(place)) + 1
-        # Mostly at one end of the gap, where a neighbour can hop over it and nothing else.
-        swing = chances[2 * move + 1]
-        new_place = low + (high - low) * (0.02 * swing + 0.98 * (swing > 0.5))
-        if not low < new_place < high:
-            continue
-        place[node], chosen[node], allowed[node] = new_place, own[gap], 0
-        for rank in range(len(around)):
-            link = around[rank]
-            far = other[link]
-            if rank < gap:
-                allowed[node] |= bit_here[link]
-                allowed[far], chosen[far] = allowed[far] & ~bit_there[link], without[far]
+    state = _State(allowed, chosen, gains, own, np.empty_like(chosen), np.empty_like(chosen))
+    for turn, temperature in enumerate(temperatures):
+        for node in range(len(place)):
+            around = links[land.first_link[node] : land.first_link[node + 1]]
+            if len(around):
+                _sort_links(around, land.other, place)
+                _weigh_gaps(land, state, node, around)
+                gap = pick(gains[: len(around) + 1], temperature, chances[turn, node, 0])
+                if move_into(land.other, place, node, around, gap, chances[turn, node, 1]):
+                    _record_move(land, state, node, around, gap)
+    return allowed, chosen
+
+
+@inlined
+def _weigh_gaps(land: Landscape, state: _State, node: int, around: np.ndarray) -> None:
+    """From the last gap to the first, the node loses candidates and its neighbours gain it."""
+    first_family, masks, scores, _, other, bit_here, bit_there = land
+    allowed, chosen, gains, own, with_mover, without = state
+    before = 0
+    for link in around:
+        before |= bit_here[link]
+    family, elsewhere = first_family[node], 0.0
+    for gap in range(len(around), -1, -1):
+        own[gap] = family = _first_within(masks, family, before)
+        gains[gap] = scores[family] + elsewhere
+        if gap:
+            link = around[gap - 1]
+            far, bit = other[link], bit_there[link]
+            before &= ~bit_here[link]
+            with_mover[far] = without[far] = chosen[far]
+            if bit & ~allowed[far]:
+                with_mover[far] = _first_within(masks, first_family[far], allowed[far] | bit)
+            elif bit & masks[chosen[far]]:
+                without[far] = _first_within(masks, chosen[far], allowed[far] & ~bit)
+            if scores[without[far]] == -np.inf:  # it requires the node: no later gap will do
+                for later in range(gap, len(around) + 1):
+                    gains[later] = -np.inf
             else:
-                allowed[far], chosen[far] = allowed[far] | bit_there[link], with_node[far]
+                elsewhere += scores[with_mover[far]] - scores[without[far]]
+
+
+@inlined
+def move_into(
+    other: np.ndarray, place: np.ndarray, node: int, around: np.ndarray, gap: int, chance: float
+) -> bool:
+    """Returns False if rounding has left the gap no room."""
+    low = place[other[around[gap - 1]]] if gap else min(place[other[around[0]]], 0.0) - 1
+    high = place[other[around[gap]]] if gap < len(around) else max(low, len(place)) + 1
+    within = _NEAR_THE_END * chance + (1 - _NEAR_THE_END if chance > 0.5 else 0.0)
+    new_place = low + (high - low) * within
+    fits = low < new_place < high
+    if fits:
+        place[node] = new_place
+    return fits
+
+
+@inlined
+def _record_move(land: Landscape, state: _State, node: int, around: np.ndarray, gap: int) -> None:
+    allowed, chosen, _, own, with_mover, without = state
+    chosen[node], allowed[node] = own[gap], 0
+    for rank, link in enumerate(around):
+        far = land.other[link]
+        if rank < gap:
+            allowed[node] |= land.bit_here[link]
+            allowed[far], chosen[far] = allowed[far] & ~land.bit_there[link], without[far]
+        else:
+            allowed[far], chosen[far] = allowed[far] | land.bit_there[link], with_mover[far]
+
+
+def cooling(first: float, sweeps: int) -> np.ndarray:
+    return np.append(np.geomspace(first, 1.0, sweeps), [_FROZEN] * _FROZEN_SWEEPS)
 
 
 def anneal(
-    land: Landscape, place: np.ndarray, heats: np.ndarray, rng: np.random.Generator
+    land: Landscape, place: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Each variable's rank after one sweep at each temperature."""
     links = np.arange(len(land.other))
-    for start in range(0, len(heats), 20):  # ranking anew keeps the real-valued places apart
-        place, stretch = place.astype(np.float64), heats[start : start + 20]
-        sweep(land, place, links, stretch, rng.random(2 * len(stretch) * len(place)))
+    for start in range(0, len(temperatures), _SWEEPS_PER_RANKING):
+        place, stretch = place.astype(np.float64), temperatures[start:][:_SWEEPS_PER_RANKING]
+        sweep(land, place, links, stretch, rng.random((len(stretch), len(place), 2)))
         place = np.argsort(np.argsort(place, kind="stable"))
     return place

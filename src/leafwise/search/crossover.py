@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.graph.dag import makes_cycle
-from leafwise.search.pool import Family
+from leafwise.scoring.subject import Family
+
+_GAIN = 1e-6  # nats, above rounding
 
 
 class Graph(NamedTuple):
@@ -22,7 +24,7 @@ def cross(best: Graph, donor: Graph) -> Graph:
     for region in regions(best.parents, donor.parents):
         change = {node: donor.parents[node] for node in region}
         gain = donor.scores[region].sum() - scores[region].sum()
-        if gain > 1e-6 and not makes_cycle(parents, change):
+        if gain > _GAIN and not makes_cycle(parents, change):
             scores[region] = donor.scores[region]
             for node, family in change.items():
                 parents[node] = family

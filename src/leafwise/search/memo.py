@@ -1,16 +1,21 @@
-"""Compiled local search over one child's parent sets, each a bit mask over its candidates."""
+"""Compiled local search over one child's parent sets.
+
+A set is a bit mask over the child's candidates, so a subset test is one instruction. An
+*allowance* is the mask of the candidates that some order puts before the child. Climbs within
+different allowances meet the same sets again and again, so every set is kept in a hash table.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from leafwise.counting.instructions import popcount
-from leafwise.counting.sample import Child, Sample
 from leafwise.runtime.compiled import kernel, subroutine
-from leafwise.scoring.families import extension_scores
-from leafwise.scoring.scores import COMPONENTS, Prior
+from leafwise.scoring.guide import Guide, guided
 
-MAX_CANDIDATES = 62
+MAX_CANDIDATES = 62  # the bits of a mask
+_SCRAMBLE = 0x2545F4914F6CDD1D  # an odd multiplier whose high bits hash well
+_SAME = 1e-6  # nats
 
 
 class Memo(NamedTuple):
@@ -30,7 +35,7 @@ def empty_memo(capacity: int) -> Memo:
 
 @subroutine
 def _slot(masks: np.ndarray, slots: np.ndarray, mask: int) -> int:
-    slot = ((mask * 0x2545F4914F6CDD1D) >> 33) & (len(slots) - 1)
+    slot = ((mask * _SCRAMBLE) >> 33) & (len(slots) - 1)
     while slots[slot] and masks[slots[slot] - 1] != mask:
         slot = (slot + 1) & (len(slots) - 1)
     return slot
@@ -38,12 +43,23 @@ def _slot(masks: np.ndarray, slots: np.ndarray, mask: int) -> int:
 
 @kernel
 def remember(memo: Memo, masks: np.ndarray, scores: np.ndarray) -> None:
+    """Append these entries. Each takes over the index from any earlier one with its mask."""
     for entry in range(len(masks)):
         slot = _slot(memo.masks, memo.slots, masks[entry])
-        if not memo.slots[slot] or scores[entry] > memo.scores[memo.slots[slot] - 1] + 1e-6:
-            memo.masks[memo.size[0]], memo.scores[memo.size[0]] = masks[entry], scores[entry]
-            memo.size[0] += 1
-            memo.slots[slot] = memo.size[0]
+        memo.masks[memo.size[0]], memo.scores[memo.size[0]] = masks[entry], scores[entry]
+        memo.size[0] += 1
+        memo.slots[slot] = memo.size[0]
+
+
+@kernel
+def correct(memo: Memo, mask: int, score: float) -> bool:
+    """Give a set its exact score. Returns whether the figure that it replaces was too high."""
+    entry = memo.slots[_slot(memo.masks, memo.slots, mask)] - 1
+    if entry >= 0 and score < memo.scores[entry] + _SAME:
+        too_high, memo.scores[entry] = score < memo.scores[entry] - _SAME, score
+        return too_high
+    remember(memo, np.full(1, mask), np.full(1, score))
+    return False
 
 
 @subroutine
@@ -84,50 +100,59 @@ def _best_within(memo: Memo, good: np.ndarray, fresh: int, allowed: int) -> int:
 
 @kernel
 def climb(
-    sample: Sample,
-    child: Child,
-    prior: Prior,
-    price: float,
+    guide: Guide,
     candidates: np.ndarray,
     memo: Memo,
     good: np.ndarray,
     fresh: int,
     allowances: np.ndarray,
+    winners: np.ndarray,
 ) -> int:
     """Within each allowance, add and drop parents until the best known set stays the best.
 
-    Entry 0 holds the required parents. Returns how many allowances there was room to finish.
+    candidates  in      [bit]: the variable that each stands for
+    memo        in/out  entry 0 holds the required parents
+    good        in      the entries before `fresh` that no subset beats, best first
+    allowances  in      [allowance]
+    winners     out     [allowance]: the mask of its best set
+
+    Returns how many allowances the memo had room to finish.
     """
-    required, components = memo.masks[0], np.empty(COMPONENTS)
-    powers = np.empty(len(candidates), np.int64)
-    for place in range(len(candidates)):
-        powers[place] = 1 << place
     for finished in range(len(allowances)):
-        allowed, previous = allowances[finished] | required, -1
+        allowed, previous = allowances[finished] | memo.masks[0], -1
         while True:
-            current = memo.masks[_best_within(memo, good, fresh, allowed)]
+            winners[finished] = current = memo.masks[_best_within(memo, good, fresh, allowed)]
             if current == previous:
                 break
             if memo.size[0] + MAX_CANDIDATES > len(memo.masks):
                 return finished
             previous = current
-            optional = _members(current & ~required, powers)
-            for move in range(len(optional) + 1):
-                base, extras = current, allowed & ~current
-                if move < len(optional):  # a smaller set, as an extension of one smaller still
-                    smaller = current ^ optional[move]
-                    extras = smaller & -smaller
-                    base = smaller ^ extras
-                extras = _unscored(memo, base, extras)
-                if extras:
-                    parents, added = _members(base, candidates), _members(extras, candidates)
-                    scores = extension_scores(sample, child, prior, parents, added, components)
-                    masks = _members(extras, powers)
-                    for place in range(len(masks)):
-                        masks[place] |= base
-                        scores[place] -= price * (len(parents) + 1)
-                    remember(memo, masks, scores)
+            _score_drops(guide, candidates, memo, current)
+            _score_extensions(guide, candidates, memo, current, allowed & ~current)
     return len(allowances)
+
+
+@subroutine
+def _score_drops(guide: Guide, candidates: np.ndarray, memo: Memo, current: int) -> None:
+    """Each smaller set is scored as an extension of one smaller still."""
+    optional = current & ~memo.masks[0]
+    while optional:
+        smaller = current ^ (optional & -optional)
+        optional &= optional - 1
+        _score_extensions(guide, candidates, memo, smaller & (smaller - 1), smaller & -smaller)
+
+
+@subroutine
+def _score_extensions(
+    guide: Guide, candidates: np.ndarray, memo: Memo, base: int, extras: int
+) -> None:
+    extras = _unscored(memo, base, extras)
+    if extras:
+        scores = guided(guide, _members(base, candidates), _members(extras, candidates))
+        masks = np.empty(len(scores), np.int64)
+        for place in range(len(masks)):
+            masks[place], extras = base | (extras & -extras), extras & (extras - 1)
+        remember(memo, masks, scores)
 
 
 @kernel
@@ -147,7 +172,10 @@ def undominated(masks: np.ndarray, ranked: np.ndarray) -> np.ndarray:
 
 @kernel
 def allowances_near(places: np.ndarray, own_place: int) -> np.ndarray:
-    """The candidates that would precede the child after moving it, or any one of them."""
+    """The candidates that would precede the child after moving it, or any one of them.
+
+    places  in  [candidate]: its rank in the order
+    """
     count = len(places)
     allowances = np.zeros(2 * count + 1, np.int64)
     for one in range(count):

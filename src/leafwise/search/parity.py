@@ -9,9 +9,11 @@ from leafwise.counting.counts import configurations
 from leafwise.counting.instructions import popcount
 from leafwise.counting.sample import Child, Sample, draw_individuals, pack_bits
 from leafwise.runtime.compiled import kernel
-from leafwise.search.pool import Family
+from leafwise.scoring.subject import Family
 
-_PARITY_ROWS = 1024
+_PARITY_ROWS = 1024  # enough to show a parity with a third of its bits flipped
+_MOST_BIAS = 0.2  # of a balanced bit, from a half
+_QUIET = 3.5  # standard deviations; a stronger member would have been found alone
 
 
 class ParityScreen:
@@ -20,11 +22,11 @@ class ParityScreen:
     def __init__(self, sample: Sample, counts: np.ndarray, rng: np.random.Generator) -> None:
         self.rows = draw_individuals(counts, _PARITY_ROWS, rng)
         self.sample, self.chance = sample, rng.random(len(self.rows))
-        columns = sample.codes[:-1, self.rows]
+        columns = sample.codes[:, self.rows]
         halves = np.array([_half_of_levels(column)[column] for column in columns])
         self.bits = pack_bits(halves)
         # A parity hides only behind balanced bits: a biased member shows in the others' margins.
-        self.balanced = np.abs(halves.mean(axis=1) - 0.5) < 0.2
+        self.balanced = np.abs(halves.mean(axis=1) - 0.5) < _MOST_BIAS
 
     def suspects(
         self, child: Child, parents: Family, among: np.ndarray, work: float
@@ -35,7 +37,8 @@ class ParityScreen:
         """
         unexplained = pack_bits(self._fair_residual(child, parents)[None])[0]
         alone = np.abs(2.0 * np.bitwise_count(self.bits ^ unexplained).sum(axis=1) - len(self.rows))
-        quiet = np.flatnonzero(among & self.balanced & (alone < 3.5 * math.sqrt(len(self.rows))))
+        faint = alone < _QUIET * math.sqrt(len(self.rows))
+        quiet = np.flatnonzero(among & self.balanced & faint)
         found = []
         for size in (2, 3):
             tuples = math.comb(len(quiet), size)
@@ -67,7 +70,12 @@ def _half_of_levels(column: np.ndarray) -> np.ndarray:
 def _best_parity(
     target: np.ndarray, bits: np.ndarray, rows: int, size: int, members: np.ndarray
 ) -> int:
-    """The largest |agreements − disagreements| of `target` with the XOR of `size` of the bits."""
+    """The largest |agreements − disagreements| of `target` with the XOR of `size` of the bits.
+
+    target   in   uint64 [word]
+    bits     in   uint64 [variable, word]
+    members  out  [3]: the best set, in its first `size` places
+    """
     best, partial = -1, np.empty(len(target), np.uint64)
     for a in range(len(bits)):
         for b in range(a + 1, len(bits) if size == 3 else a + 2):

@@ -1,75 +1,114 @@
 """One child's candidate parents, and the parent sets that could be its best in some order."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from leafwise.scoring.families import FamilyScorer
+from leafwise.scoring.guide import Guide, guided
+from leafwise.scoring.subject import Family
 from leafwise.search import memo as compiled
 from leafwise.search.memo import MAX_CANDIDATES
 
-Family = tuple[int, ...]
+_FIRST_CAPACITY, _GROWTH = 512, 4  # of the memo
+_SCAN_KEEPS = 8  # the best additions that become candidates
+_NEARLY = 2.0  # nats; an addition that loses less may yet gain beside other parents
+_SCAN_REACH = 5.0  # nats; an addition that loses more is forgotten
 
 
 class Pool:
+    """The memo holds the guide's figure for each set, until `add` replaces it with the score."""
+
     def __init__(
-        self, scorer: FamilyScorer, required: Family, allowed: np.ndarray, price: float
+        self, guide: Guide, score: Callable[[Family], float], required: Family, allowed: np.ndarray
     ) -> None:
-        """`price` is the log prior odds against each parent."""
-        self.scorer, self.required, self.allowed, self.price = scorer, required, allowed, price
-        self.variable = scorer.child.variable
-        self.scans: dict[Family, list[int]] = {}
-        self.scored: dict[Family, float] = {}
-        self.tabled: dict[Family, float] = {}
+        """`score` includes the structure prior. `allowed` is bool [variable]."""
+        self.guide, self.score, self.required, self.allowed = guide, score, required, allowed
+        self.variable = guide.child.variable
+        self.scans: dict[Family, tuple[np.ndarray, np.ndarray]] = {}
         self.restart(required)
 
     def restart(self, candidates: Iterable[int]) -> None:
         self.slot = {parent: slot for slot, parent in enumerate(dict.fromkeys(candidates))}
         self.candidates = np.array(list(self.slot), np.int64)
-        self.memo = compiled.empty_memo(512)
-        self.good, self.fresh = np.empty(0, np.int64), 0
-        self.pooled: set[Family] = set()
-        self._add(self.required, self.score(self.required))
+        self.memo = compiled.empty_memo(_FIRST_CAPACITY)
+        self.good = np.empty(0, np.int64)  # the entries that no subset beats, best first
+        self.sifted = 0  # how many entries `good` has seen
+        self.exact: set[Family] = set()
+        self.add(self.required)
 
-    def score(self, family: Family) -> float:
-        """In the better of its two forms. The compiled climb knows only tables."""
-        if family not in self.scored:
-            table, price = self.table_score(family), self.price * len(family)
-            additive = self.scorer.as_additive(family, table + price) - price
-            self.scored[family] = max(table, additive)
-        return self.scored[family]
-
-    def table_score(self, family: Family) -> float:
-        if family not in self.tabled:
-            self.tabled[family] = self.scorer.as_table(family) - self.price * len(family)
-        return self.tabled[family]
-
-    def is_additive(self, family: Family) -> bool:
-        return self.score(family) > self.table_score(family)
-
-    def widen(self, family: Family, blanket: Family) -> None:
-        """Admit the child's Markov blanket, and the best additions among all variables."""
+    def scan(self, family: Family) -> tuple[np.ndarray, np.ndarray]:
+        """The best additions among all variables, best first, and what the guide says they gain."""
         if family not in self.scans:
             allowed = self.allowed.copy()
             allowed[list(family)] = False
-            extras = np.flatnonzero(allowed)
-            needed = self.table_score(family) + self.price * (len(family) + 1)
-            gains = self.scorer.extensions(family, extras) - needed
-            best = np.argsort(-gains, kind="stable")[:8]
-            self.scans[family] = extras[best[: max((gains[best] > -2).sum(), 1)]].tolist()
-        self._admit([*family, *self.scans[family], *blanket])
-        self._add(family, self.score(family))
+            extras, base = np.flatnonzero(allowed), np.array(family, np.int64)
+            now = guided(self.guide, base[:-1], base[-1:])[0] if family else self.score(())
+            gains = guided(self.guide, base, extras) - now
+            best = np.argsort(-gains, kind="stable")[: max((gains > -_SCAN_REACH).sum(), 1)]
+            self.scans[family] = extras[best], gains[best]
+        return self.scans[family]
+
+    def widen(self, family: Family, blanket: Family) -> None:
+        """Make candidates of the child's Markov blanket, and of the best additions."""
+        extras, gains = self.scan(family)
+        kept = min(max((gains > -_NEARLY).sum(), 1), _SCAN_KEEPS)
+        self._admit([*family, *extras[:kept].tolist(), *blanket])
+        self.add(family)
 
     def offer(self, parent_sets: Iterable[Iterable[int]], to_beat: float = -np.inf) -> None:
-        """Pool each set that is allowed and scores well enough."""
+        """Add each set that is allowed and scores well enough."""
         for parents in parent_sets:
             family = tuple(sorted({*parents, *self.required}))
-            new = family not in self.pooled and self.allowed[list(family)].all()
+            new = family not in self.exact and self.allowed[list(family)].all()
             if new and self.score(family) > to_beat:
-                self._add(family, self.score(family))
+                self.add(family)
+
+    def add(self, family: Family) -> None:
+        if family in self.exact:
+            return
+        if not self.slot.keys() >= set(family):
+            self._admit(family)
+        if self.slot.keys() >= set(family):
+            if self.memo.size[0] == len(self.memo.masks):
+                self._enlarge()
+            mask = sum(1 << self.slot[parent] for parent in family)
+            if compiled.correct(self.memo, mask, self.score(family)):
+                self.good, self.sifted = self.good[:0], 0  # the old figure may have hidden others
+            self.exact.add(family)
+
+    def explore(self, places: Iterable[np.ndarray]) -> np.ndarray:
+        """Climb to the best set in each order next to these. Returns the masks of those sets."""
+        own, candidates = self.variable, self.candidates
+        nearby = [compiled.allowances_near(place[candidates], place[own]) for place in places]
+        allowances = np.concatenate(nearby)
+        winners, done = np.empty_like(allowances), 0
+        while done < len(allowances):
+            done += compiled.climb(
+                self.guide,
+                candidates,
+                self.memo,
+                self.good,
+                self.sifted,
+                allowances[done:],
+                winners[done:],
+            )
+            if done < len(allowances):
+                self._enlarge()
+        self.sift()
+        return winners
+
+    def sift(self) -> None:
+        size = int(self.memo.size[0])
+        if size > self.sifted:
+            entries = np.concatenate([self.good, np.arange(self.sifted, size)])
+            ranked = entries[np.argsort(-self.memo.scores[entries], kind="stable")]
+            self.good, self.sifted = compiled.undominated(self.memo.masks, ranked), size
+
+    def family(self, mask: int) -> Family:
+        return tuple(sorted(parent for parent, slot in self.slot.items() if mask >> slot & 1))
 
     def _admit(self, parents: Iterable[int]) -> None:
-        """Make these candidates, the most wanted first. A full pool forgets its weaker half."""
+        """Make these candidates, the most wanted first. A full pool forgets its weakest quarter."""
         wanted = [parent for parent in dict.fromkeys(parents) if self.allowed[parent]]
         wanted = wanted[: max(MAX_CANDIDATES // 2 - len(self.required), 0)]
         new = [parent for parent in wanted if parent not in self.slot]
@@ -81,45 +120,7 @@ class Pool:
             self.slot.update((parent, slot) for slot, parent in enumerate(new, len(self.slot)))
             self.candidates = np.array(list(self.slot), np.int64)
 
-    def _add(self, family: Family, score: float) -> None:
-        if family in self.pooled:
-            return
-        if not self.slot.keys() >= set(family):
-            self._admit(family)
-        if self.slot.keys() >= set(family):
-            if self.memo.size[0] == len(self.memo.masks):
-                self._enlarge()
-            mask = sum(1 << self.slot[parent] for parent in family)
-            compiled.remember(self.memo, np.array([mask]), np.array([score]))
-            self.pooled.add(family)
-
-    def explore(self, places: Iterable[np.ndarray]) -> None:
-        """Score the families that the orders next to these would give the child."""
-        own, candidates = self.variable, self.candidates
-        nearby = [compiled.allowances_near(place[candidates], place[own]) for place in places]
-        allowances, scorer = np.concatenate(nearby), self.scorer
-        while True:
-            finished = compiled.climb(
-                scorer.sample, scorer.child, scorer.prior, self.price, candidates,
-                self.memo, self.good, self.fresh, allowances,
-            )  # fmt: skip
-            if finished == len(allowances):
-                break
-            allowances = allowances[finished:]
-            self._enlarge()
-        self.sift()
-
-    def sift(self) -> None:
-        size = int(self.memo.size[0])
-        if size > self.fresh:
-            entries = np.concatenate([self.good, np.arange(self.fresh, size)])
-            ranked = entries[np.argsort(-self.memo.scores[entries], kind="stable")]
-            self.good, self.fresh = compiled.undominated(self.memo.masks, ranked), size
-
-    def family(self, mask: int) -> Family:
-        return tuple(sorted(parent for parent, slot in self.slot.items() if mask >> slot & 1))
-
     def _enlarge(self) -> None:
         old, size = self.memo, int(self.memo.size[0])
-        self.memo = compiled.empty_memo(4 * len(old.masks))
+        self.memo = compiled.empty_memo(_GROWTH * len(old.masks))
         compiled.remember(self.memo, old.masks[:size], old.scores[:size])

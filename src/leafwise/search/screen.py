@@ -16,6 +16,7 @@ from leafwise.runtime.compiled import kernel, subroutine
 
 _MOST_ROWS = 250_000
 _MOST_BYTES = 128_000_000
+_DAMPING_ROWS = 10  # a configuration with fewer rows counts for less than half
 _BYTE_HOLDS = 128  # a power of two, which is quick to divide by
 
 
@@ -23,12 +24,12 @@ class Screen:
     """The individuals, or a sample of a large table's. Their sampling weights are not used."""
 
     def __init__(self, sample: Sample, counts: np.ndarray, rng: np.random.Generator) -> None:
-        self.levels = sample.levels[:-1]
+        self.levels = sample.levels
         words = -(-int(self.levels.sum()) // BYTE_LANES)
         self.lanes = words * BYTE_LANES
         most = min(_MOST_ROWS, _MOST_BYTES // self.lanes)
         self.rows = np.sort(draw_individuals(counts, most, rng))
-        self.codes = sample.codes[:-1].take(self.rows, axis=1)
+        self.codes = sample.codes.take(self.rows, axis=1)
         self.one_hot = _one_hot(self.codes, sample.first_level, words)
 
     def evidence(self, child: Child, bases: np.ndarray) -> np.ndarray:
@@ -65,24 +66,45 @@ def _screen_all(
     bases: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
+    """codes     in   [variable, row]
+    one_hot   in   [row, word]
+    column    in   [row]: the child's codes
+    usable    in   the rows that count
+    rarity    in   [child level]: 1 / its share
+    bases     in   [base, member]
+    evidence  out  [base, variable]
+    """
     tallies = np.empty((len(one_hot) + 1, one_hot.shape[1] * BYTE_LANES), np.uint8)
     for place in range(len(bases)):
         cells, size = configurations(codes, levels, bases[place])
         combine(cells, len(rarity), column, np.int64(1), cells)
         latest, earlier, sizes = _tally(one_hot, usable, cells, size * len(rarity), tallies)
         excess, spread, occupied = _lane_sums(tallies, latest, earlier, sizes, rarity)
-        lane = 0
-        for variable in range(len(levels)):
-            # The first term allows for the marginal having been fitted to these rows.
-            above, variance, strata = len(rarity) - 1.0, 0.0, -1.0
-            for _ in range(levels[variable]):
-                above, variance = above + excess[lane], variance + spread[lane]
-                strata += occupied[lane]
-                lane += 1
-            freedom = max((len(rarity) - 1) * strata, 1.0)
-            # The chi-square with this z-score, as a share of its degrees of freedom above 1.
-            share = max(above / math.sqrt(max((len(rarity) - 1) * variance, 0.5) * freedom), 0.0)
-            evidence[place, variable] = freedom / 2 * (share - math.log1p(share))
+        _pool_lanes(excess, spread, occupied, levels, len(rarity) - 1.0, evidence[place])
+
+
+@subroutine
+def _pool_lanes(
+    excess: np.ndarray,
+    spread: np.ndarray,
+    occupied: np.ndarray,
+    levels: np.ndarray,
+    child_freedom: float,
+    evidence: np.ndarray,
+) -> None:
+    """evidence[variable], from the sums [lane] of its levels."""
+    lane = 0
+    for variable in range(len(levels)):
+        # The first term allows for the marginal having been fitted to these rows.
+        above, variance, strata = child_freedom, 0.0, -1.0
+        for _ in range(levels[variable]):
+            above, variance = above + excess[lane], variance + spread[lane]
+            strata += occupied[lane]
+            lane += 1
+        freedom = max(child_freedom * strata, 1.0)
+        # The chi-square with this z-score, as a share of its degrees of freedom above 1.
+        share = max(above / math.sqrt(max(child_freedom * variance, 0.5) * freedom), 0.0)
+        evidence[variable] = freedom / 2 * (share - math.log1p(share))
 
 
 @subroutine
@@ -142,7 +164,7 @@ def _lane_sums(
                 totals[lane] += count
         for lane in range(lanes):
             total = totals[lane]
-            pairs, damping = total * (total - one), one / (total + np.float32(10))
+            pairs, damping = total * (total - one), one / (total + np.float32(_DAMPING_ROWS))
             excess[lane] += damping * (agreements[lane] - pairs)
             spread[lane] += damping * damping * pairs
             occupied[lane] += np.float32(total > one)

@@ -22,10 +22,12 @@ def resample(table: Table, rng: np.random.Generator) -> Table:
 
     A repeated row would pass for independent evidence and double every chance dependence.
     """
-    units = table.counts if table.clusters is None else np.ones(table.clusters.max() + 1, np.int64)
+    units = (
+        table.counts if table.clusters is None else np.ones(table.clusters[0].max() + 1, np.int64)
+    )
     total = int(units.sum())
     drawn = rng.binomial(units, 1 - (1 - 1 / total) ** total)
-    counts = drawn if table.clusters is None else table.counts * drawn[table.clusters]
+    counts = drawn if table.clusters is None else table.counts * drawn[table.clusters[0]]
     if not counts.any():
         return resample(table, rng)
     return table.take_rows(np.flatnonzero(counts), counts[counts > 0])

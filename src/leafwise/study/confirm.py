@@ -2,43 +2,58 @@
 
 import numpy as np
 
-from leafwise.counting.tables import contingency
 from leafwise.graph.dag import parents_of
-from leafwise.scoring.evidence import log_bayes_factors
-from leafwise.scoring.scores import edge_price
+from leafwise.runtime.deadline import Deadline
+from leafwise.scoring.evidence import observed_evidence
+from leafwise.scoring.prior import StructurePrior
+from leafwise.scoring.score import Score
 from leafwise.table.table import Table
 
+_SHORTFALL = 5.0  # nats under the evidence that a true edge was due in the complete rows
 
-def confirm(table: Table, completed: Table, dag: np.ndarray, required: np.ndarray) -> np.ndarray:
+
+def confirm(
+    table: Table, score: Score, dag: np.ndarray, required: np.ndarray, deadline: Deadline
+) -> np.ndarray:
     """The graph without the edges that only imputed cells or heavy weights speak for.
 
-    `completed` is the table with its blanks filled, row for row.
+    `score` is that of the table with its blanks filled, row for row.
     """
-    price, confirmed = edge_price(table.variables), dag.copy()
+    price, confirmed = StructurePrior.of(table.variables).price, dag.copy()
+    completed, calibration = score.table, score.calibration
 
-    def evidence(child: int, parents: list[int], place: int, strict: float, rows: float) -> float:
-        """`strict` is the evidence in the `rows` where the whole family is observed."""
+    def evidence(child: int, parents: list[int], parent: int, strict: float) -> float:
+        """`strict` is the evidence in the rows where the whole family is observed."""
         if strict > price or len(parents) == 1 or not table.has_missing:
             return strict
         # Few rows have a large family complete. Then the other parents may be imputed, if the
         # observed pair is dependent without them too.
-        usable = table.asked(child) & table.observed([child, parents[place]])
-        pair = contingency(table, child, [parents[place]], usable)
-        wider = contingency(completed, child, parents, usable)
-        lenient = min(log_bayes_factors(pair, [0]) + log_bayes_factors(wider, [place]))
+        usable = table.asked(child) & table.observed([child, parent])
+        lenient = observed_evidence(table, calibration, child, [parent], [parent], usable)[0]
+        if lenient > price:
+            wider = observed_evidence(completed, calibration, child, parents, [parent], usable)
+            lenient = min(lenient, wider[0])
         # But not if the complete rows were enough to show the edge, and they speak against it.
-        due = lenient * rows / max(wider.mass.sum(), 1)
-        return strict if strict < min(due - 5, 0) else lenient
+        complete = table.mass[usable & table.observed(parents)].sum()
+        due = lenient * complete / max(table.mass[usable].sum(), 1)
+        return strict if strict < min(due - _SHORTFALL, 0) else lenient
 
     for child, family in enumerate(parents_of(dag)):
         parents = list(family)
-        while optional := [k for k, parent in enumerate(parents) if not required[parent, child]]:
-            counted = contingency(table, child, parents, table.asked(child))
-            least, place = min(
-                (evidence(child, parents, k, strict, counted.mass.sum()), k)
-                for k, strict in zip(optional, log_bayes_factors(counted, optional), strict=True)
+        while optional := [parent for parent in parents if not required[parent, child]]:
+            if deadline.passed():
+                return confirmed
+            if table.weights is None and table.observed([child, *parents]).all():
+                strict = [score.evidence(child, tuple(parents), parent) for parent in optional]
+            else:
+                asked = table.asked(child)
+                strict = observed_evidence(table, calibration, child, parents, optional, asked)
+            least, weakest = min(
+                (evidence(child, parents, parent, own), parent)
+                for parent, own in zip(optional, strict, strict=True)
             )
             if least > price:
                 break
-            confirmed[parents.pop(place), child] = False
+            parents.remove(weakest)
+            confirmed[weakest, child] = False
     return confirmed

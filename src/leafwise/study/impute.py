@@ -7,8 +7,11 @@ import numpy as np
 
 from leafwise.graph.dag import edges_of, parents_of
 from leafwise.graph.knowledge import Constraints
+from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.fitted import fit_network
+from leafwise.scoring.score import Score
 from leafwise.search.engine import EFFORTS, Search
+from leafwise.search.rounds import Means
 from leafwise.simulate.network import draw
 from leafwise.study.confirm import confirm
 from leafwise.study.forest import pairwise_forest
@@ -22,7 +25,9 @@ class Imputation(NamedTuple):
     dag: np.ndarray  # the graph that filled them
 
 
-def impute(table: Table, constraints: Constraints, seed: int, threads: int) -> Imputation:
+def impute(
+    table: Table, constraints: Constraints, seed: int, threads: int, deadline: Deadline
+) -> Imputation:
     if not table.has_missing:
         return Imputation(table, table, constraints.required)
     rng = np.random.default_rng([seed, 1])
@@ -36,11 +41,14 @@ def impute(table: Table, constraints: Constraints, seed: int, threads: int) -> I
     _settle(completed, observed, observed, pairwise_forest(observed), rng)
     dag = constraints.required
     for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
-        search = Search(completed, constraints, "adaptive", rng, threads, start=dag)
+        if deadline.passed():
+            break
+        score = Score(replace(completed, codes=completed.codes.copy()))
+        search = Search(score, constraints, Means(rng, threads, deadline), start=dag)
         if not step:
-            search.start_from_least_squares()
-        search.improve(EFFORTS["fast"]._replace(rounds=1 if step else 2))
-        dag = confirm(observed, completed, search.dag, constraints.required)
+            search.sketch()
+        search.improve(EFFORTS["fast"].pace._replace(rounds=1 if step else 2))
+        dag = confirm(observed, score, search.dag, constraints.required, deadline)
         _settle(completed, completed, observed, dag, rng)
     return Imputation(observed, replace(completed), dag)
 

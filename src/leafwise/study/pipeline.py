@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of
+from leafwise.graph.dag import edges_of, parents_of
 from leafwise.graph.equivalence import arrows_of, cpdag
 from leafwise.graph.interventions import fixed_arrows
 from leafwise.graph.knowledge import Constraints, resolve
@@ -18,13 +18,18 @@ from leafwise.ordering import order_named
 from leafwise.ordering.interface import Ordered, Task
 from leafwise.ordering.score.chain import Chain
 from leafwise.ordering.score.leaf import order_of
-from leafwise.scoring.evidence import edge_strengths
+from leafwise.runtime.deadline import Deadline
+from leafwise.scoring.score import Score
 from leafwise.settings import Knowledge
 from leafwise.study.confirm import confirm
 from leafwise.study.impute import Imputation, impute
 from leafwise.study.method import Method
 from leafwise.study.proxies import credit_gates
+from leafwise.study.strength import edge_strengths
 from leafwise.table.table import Table
+
+# Of the time that a limit leaves, the shares for filling blanks and then for the learner
+_TO_FILL, _TO_LEARN = 0.3, 0.6
 
 
 @dataclass
@@ -44,6 +49,7 @@ class Study:
     seed: int = 0
     threads: int = 1
     truth: np.ndarray | None = None
+    deadline: Deadline = field(default_factory=Deadline)
 
     @cached_property
     def constraints(self) -> Constraints:
@@ -51,7 +57,9 @@ class Study:
 
     @cached_property
     def imputation(self) -> Imputation:
-        return impute(self.table, self.constraints, self.seed, self.threads)
+        return impute(
+            self.table, self.constraints, self.seed, self.threads, self.deadline.part(_TO_FILL)
+        )
 
     def check(self, method: Method) -> None:
         """Refuse, before any work, what the method cannot do."""
@@ -92,22 +100,28 @@ class Study:
         fit, order, steps = self.learn(method, steps)
         arranged = self.constraints.arrange(order or range(self.table.variables), fit.dag)
         names = [self.table.names[variable] for variable in arranged]
-        return Outcome(self._edges(fit, arranged), names, steps, fit.notes)
+        edges = self._edges(fit, arranged)
+        if self.deadline.cut_short:
+            fit.notes.append(
+                "Warning: the search stopped at its time limit. This is the best graph found by "
+                "then: it may lack edges, and what there was no time to weigh is blank."
+            )
+        return Outcome(edges, names, steps, fit.notes)
 
     def learn(
         self, method: Method, steps: pd.DataFrame | None = None
     ) -> tuple[Fit, list[int] | None, pd.DataFrame | None]:
         """The fit, the order that it was given, and the steps that found that order."""
         self.check(method)
+        if method.order == "score" and steps is None:
+            steps = self._order(method, steps).steps  # which a time limit does not count
+        self.deadline = Deadline(getattr(method.settings, "time_limit", None))
         order, steps = self._order(method, steps) if method.order else (None, None)
         return self._fit(method, order), order, steps
 
     def compelled(self, fit: Fit) -> np.ndarray:
         fixed = fixed_arrows(fit.dag, self.constraints, self.table.intervened)
-        compelled = arrows_of(cpdag(fit.dag, fixed)) & fit.directed
-        if fit.contested is not None:
-            compelled &= ~fit.contested | self.constraints.imposed
-        return compelled
+        return arrows_of(cpdag(fit.dag, fixed)) & fit.directed
 
     def _order(self, method: Method, steps: pd.DataFrame | None) -> Ordered:
         if steps is not None:
@@ -127,24 +141,43 @@ class Study:
     def _fit(self, method: Method, order: list[int] | None) -> Fit:
         learner, table, start = learner_named(method.learner), self.table, None
         imputing = table.has_missing and not learner.takes_blanks
-        observed = table
         if imputing:
-            observed, table, start = self.imputation
+            _, table, start = self.imputation
         problem = Problem(
-            table, self.constraints, order, self.seed, self.threads, method.device, start
+            table,
+            self.constraints,
+            order,
+            self.seed,
+            self.threads,
+            method.device,
+            start,
+            self.deadline.part(_TO_LEARN),
         )
         fit = learner.learn(problem, method.settings)
         if table.skips:
-            fit.dag = credit_gates(table, fit.dag, self.constraints)
-        if imputing or table.skips or table.weights is not None:
-            fit.dag = confirm(observed, table, fit.dag, self.constraints.required)
+            fit.dag = credit_gates(self._score(fit), fit.dag, self.constraints)
+        if imputing or (table.skips and not learner.takes_blanks) or table.weights is not None:
+            fit.dag = confirm(
+                self.imputation.observed,
+                self._score(fit),
+                fit.dag,
+                self.constraints.required,
+                self.deadline,
+            )
         return fit
+
+    def _score(self, fit: Fit) -> Score:
+        if fit.score is None:
+            fit.score = Score(self.imputation.completed).adapted(parents_of(fit.dag))
+        return fit.score
 
     def _edges(self, fit: Fit, order: list[int]) -> pd.DataFrame:
         table, dag, place = self.table, fit.dag, np.argsort(order)
         edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
         ends = tuple(np.array(edges, int).reshape(-1, 2).T)
-        strengths = edge_strengths(table, dag, self.threads)
+        strengths = edge_strengths(
+            self.imputation.observed, self._score(fit), dag, self.threads, self.deadline
+        )
         names = pd.array(table.names, dtype="str")
         return pd.DataFrame(
             {

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from leafwise.counting.tables import contingency
 from leafwise.graph.dag import reaches
 from leafwise.graph.knowledge import Constraints
-from leafwise.scoring.evidence import log_bayes_factors
-from leafwise.table.table import Table
+from leafwise.scoring.evidence import observed_evidence
+from leafwise.scoring.score import Score
 
 _LEAST_EVIDENCE = 1.0  # nats
 
 
-def credit_gates(table: Table, dag: np.ndarray, constraints: Constraints) -> np.ndarray:
+def credit_gates(score: Score, dag: np.ndarray, constraints: Constraints) -> np.ndarray:
     """Having been asked reveals the gate's answer, and so can fit the gate's effects as well.
 
     An arrow stays with the follow-up only if its own answers matter.
     """
+    table = score.table
     dag, gates = dag.copy(), np.zeros_like(dag)
     for arrow in table.skip_arrows:
         gates[arrow] = True
@@ -25,8 +25,9 @@ def credit_gates(table: Table, dag: np.ndarray, constraints: Constraints) -> np.
             continue
         for child in np.flatnonzero(dag[question] & ~constraints.required[question]).tolist():
             parents = np.flatnonzero(dag[:, child]).tolist()
-            counted = contingency(table, child, parents, table.asked(question) & table.asked(child))
-            if log_bayes_factors(counted, [parents.index(question)])[0] < _LEAST_EVIDENCE:
+            asked = table.asked(question) & table.asked(child)
+            own = observed_evidence(table, score.calibration, child, parents, [question], asked)
+            if own[0] < _LEAST_EVIDENCE:
                 dag[question, child] = False
                 allowed = gates[:, question] & ~constraints.forbidden[:, child]
                 for gate in np.flatnonzero(allowed).tolist():

@@ -1,14 +1,17 @@
 """The encoded table that every method reads."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from leafwise.table.scale import Scale
+
 MISSING = 255
 NOT_ASKED = "(not asked)"
+_UNORDERED = Scale()
 
 
 class Decision(NamedTuple):
@@ -34,9 +37,12 @@ class Table:
     counts: np.ndarray  # int64 [row]: how many individuals the row stands for
     weights: np.ndarray | None = None  # float64 [row]: each individual's sampling weight
     intervened: np.ndarray | None = None  # bool [variable, row]: set by the experimenter
-    clusters: np.ndarray | None = None  # int64 [row]: what the bootstrap draws together
+    clusters: np.ndarray | None = None  # int64 [key, row], the largest groups first
     audit: tuple[Decision, ...] = ()
     skips: tuple[Skip, ...] = ()
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # of those that have an order
+    values: Mapping[str, np.ndarray] = field(default_factory=dict)  # [row], of each number; or NaN
+    titles: Mapping[str, str] = field(default_factory=dict)  # the file's variable labels
 
     @classmethod
     def from_codes(
@@ -92,6 +98,9 @@ class Table:
         mass = self.counts * self.weights
         return mass * (mass.sum() / (mass * self.weights).sum())
 
+    def scale(self, variable: int) -> Scale:
+        return self.scales.get(self.names[variable], _UNORDERED)
+
     def natural(self, variable: int) -> np.ndarray:
         """The rows in which the variable followed its own mechanism."""
         if self.intervened is None:
@@ -114,14 +123,17 @@ class Table:
             counts=counts,
             weights=None if self.weights is None else self.weights[rows],
             intervened=None if self.intervened is None else self.intervened.take(rows, axis=1),
-            clusters=None if self.clusters is None else self.clusters[rows],
+            clusters=None if self.clusters is None else self.clusters[:, rows],
+            values={name: own[rows] for name, own in self.values.items()},
         )
 
     def take_variables(self, variables: Sequence[int]) -> "Table":
         chosen = list(variables)
+        names = tuple(self.names[variable] for variable in chosen)
         return replace(
             self,
-            names=tuple(self.names[variable] for variable in chosen),
+            names=names,
+            values={name: self.values[name] for name in names if name in self.values},
             labels=tuple(self.labels[variable] for variable in chosen),
             codes=self.codes[chosen],
             intervened=None if self.intervened is None else self.intervened[chosen],
@@ -144,9 +156,10 @@ class Table:
         keys = list(self.codes)
         if self.intervened is not None:
             keys += [column for column in self.intervened if column.any()]
-        for column in (self.weights, self.clusters):
-            if column is not None:
-                keys.append(np.unique(column, return_inverse=True)[1])
+        if self.clusters is not None:
+            keys += list(self.clusters)
+        amounts = [*self.values.values(), *([] if self.weights is None else [self.weights])]
+        keys += [np.unique(column, return_inverse=True)[1] for column in amounts]
         rank, first = rank_rows(keys, len(self.counts))
         return self.take_rows(first, np.bincount(rank, self.counts).astype(np.int64))
 

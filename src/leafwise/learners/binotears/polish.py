@@ -11,7 +11,9 @@ import numpy as np
 from leafwise.learners.interface import Problem
 from leafwise.regression.model import Selection
 from leafwise.runtime.threads import thread_map
+from leafwise.scoring.score import Score
 from leafwise.search.engine import EFFORTS, Search
+from leafwise.search.rounds import Means
 
 Select = Callable[[int, tuple[int, ...]], Selection]  # from a child and its candidate inputs
 _HUB = 7  # neighbours
@@ -23,9 +25,8 @@ def polish(problem: Problem, order: list[int], support: np.ndarray, select: Sele
     support = support | support.T | constraints.required
     within = replace(constraints, forbidden=constraints.forbidden | ~support)
     rng = np.random.default_rng(problem.seed)
-    search = Search(problem.table, within, "adaptive", rng, problem.threads)
-    search.start_from_order(order)
-    search.run(EFFORTS["default"])
+    search = Search(Score(problem.table), within, Means(rng, problem.threads, problem.deadline))
+    search.run(EFFORTS["default"], order)
     order = constraints.arrange(order, search.dag)
     return _move_hubs(problem, order, search.dag, ~within.forbidden, select)
 

@@ -7,7 +7,6 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from leafwise.counting.tables import contingency
 from leafwise.errors import InputError
 from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
 from leafwise.learners.binotears import program
@@ -20,7 +19,7 @@ from leafwise.regression.terms import Inputs
 from leafwise.runtime.devices import resolve_device
 from leafwise.runtime.progress import progress
 from leafwise.runtime.threads import thread_map
-from leafwise.scoring.evidence import log_bayes_factors
+from leafwise.scoring.score import Score
 from leafwise.table.table import Table
 
 _FULL_UP_TO = 1024  # cells of the joint table
@@ -120,18 +119,13 @@ def _artefacts_of_the_order(table: Table, dag: np.ndarray, select: Select) -> np
 
     That is a common effect which the order put too early, and not a cause.
     """
-
-    @cache
-    def evidence(child: int, parents: Inputs) -> dict[int, float]:
-        factors = log_bayes_factors(contingency(table, child, parents), range(len(parents)))
-        return dict(zip(parents, factors, strict=True))
-
+    evidence = Score(table).evidence
     artefacts = np.zeros_like(dag)
     for child, parents in enumerate(parents_of(dag)):
         for parent, third in permutations(parents, 2):
             if dag[parent, third] or dag[third, parent]:
                 rest = tuple(other for other in parents if other != third)
                 # A hub's table is too sparse to show any edge, so the regression must agree.
-                if evidence(child, rest)[parent] < min(evidence(child, parents)[parent], 2):
+                if evidence(child, rest, parent) < min(evidence(child, parents, parent), 2):
                     artefacts[parent, child] |= parent not in select(child, rest).inputs
     return artefacts

@@ -144,5 +144,5 @@ def _kind(edge: dict[str, Any]) -> str:
 
 def _width(edge: dict[str, Any]) -> float:
     """Bootstrap support if there is one, or else the evidence on a log scale."""
-    share = edge.get("support", min(math.log1p(max(edge["strength"], 0)) / math.log(2000), 1))
+    share = edge.get("support", min(math.log1p(max(0, edge["strength"])) / math.log(2000), 1))
     return round(0.6 + 2.2 * share**2, 2)

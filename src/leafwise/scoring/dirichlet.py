@@ -1,4 +1,9 @@
-"""The log score of a table of counts [parent configuration, child level]."""
+"""The log score of a table of counts [parent configuration, child level].
+
+Under a Dirichlet prior α, each configuration adds Σ log Γ(α + n)/Γ(α) over its cells, less the same
+for its total. The adaptive score mixes 16 such priors. They are the inner loop, so that one pass
+over the table serves them all, and small counts are tallied and looked up.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,15 +13,18 @@ import numpy as np
 from leafwise.counting.special import log, log_gamma, stirling
 from leafwise.runtime.compiled import kernel, subroutine
 
-SCORES = ("adaptive", "bic", "bdeu", "linear")
-_ADAPTIVE, _BIC, LINEAR = 0, 1, 3
+SCORES = ("adaptive", "bic", "bdeu")
+_ADAPTIVE, _BIC = 0, 1
 
 # The adaptive score mixes Dirichlet priors with these concentrations per cell.
 AROUND_UNIFORM = (0.01, 0.05, 0.2, 0.6, 1.5, 4.0, 16.0, 100.0)
 AROUND_MARGINAL = (0.1, 0.5, 2.0, 6.0, 16.0, 50.0, 200.0, 800.0)
 _PLAIN = len(AROUND_UNIFORM)
 COMPONENTS = _PLAIN + len(AROUND_MARGINAL)
-_TABULATED = 32
+_TABULATED = 32  # counts below this are looked up
+_STIRLING_FROM = 5.0  # below it, Stirling's series is too rough
+_NEGLIGIBLE = -20.0  # nats behind the best component
+_EM_STEPS = 20
 
 
 class Prior(NamedTuple):
@@ -28,11 +36,6 @@ class Prior(NamedTuple):
     rising: np.ndarray  # [level × small count, component]: log Γ(concentration + count) less that
     log_weights: np.ndarray  # [component]
     centre_cost: float  # the constant part of Laplace's price for learning the marginal
-
-
-def edge_price(variables: int) -> float:
-    """The log prior odds against an edge. Even a narrow table needs a Bayes factor of 20."""
-    return math.log(max(variables, 20))
 
 
 def make_prior(score: str, marginal: np.ndarray, weights: np.ndarray | None = None) -> Prior:
@@ -57,7 +60,7 @@ def fit_mixture(components: np.ndarray) -> np.ndarray:
     """Mixture weights by EM from families' log likelihoods [family, component], smoothed."""
     likelihood = np.exp(components - components.max(axis=1, keepdims=True))
     weights = np.full(COMPONENTS, 1 / COMPONENTS)
-    for _ in range(20):
+    for _ in range(_EM_STEPS):
         shares = likelihood * weights
         weights = (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0) + 0.5
         weights /= weights.sum()
@@ -100,7 +103,7 @@ def _component_scores(table: np.ndarray, unit: float, prior: Prior, out: np.ndar
                 sign = 1.0 if level < levels else -1.0
                 if count < small:
                     repeats[np.uint64(level * _TABULATED + count)] += 1
-                elif count * unit >= 5.0:
+                elif count * unit >= _STIRLING_FROM:
                     for k in range(len(out)):
                         after = stirling(concentration[level, k] + count * unit)
                         out[k] += sign * (after - log_gammas[level, k])
@@ -154,6 +157,10 @@ def _classical(table: np.ndarray, unit: float, levels: int, size: float, is_bic:
 def table_score(
     table: np.ndarray, unit: float, size: float, prior: Prior, components: np.ndarray
 ) -> float:
+    """table       in   int32 [configuration × child level], in units of `unit` individuals
+    size        in   how many configurations are possible, for BIC and BDeu
+    components  out  [component]: the log marginal likelihood under each
+    """
     if prior.kind != _ADAPTIVE:
         return _classical(table, unit, len(prior.concentration) - 1, size, prior.kind == _BIC)
     _component_scores(table, unit, prior, components)
@@ -163,6 +170,6 @@ def table_score(
     total = 0.0
     for k in range(COMPONENTS):
         gap = components[k] + prior.log_weights[k] - top
-        if gap > -20.0:
+        if gap > _NEGLIGIBLE:
             total += math.exp(gap)
     return top + log(total)

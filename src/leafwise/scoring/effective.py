@@ -1,0 +1,41 @@
+"""How much of the sample counts as independent evidence on each pair of variables."""
+
+import numpy as np
+
+from leafwise.scoring.basis import Basis
+from leafwise.table.table import Table
+
+_STEPS_PER_HALVING = 2  # shares are rounded to these, so that a family has few different ones
+_MOST_COLUMNS = 12  # of one variable, for its likeness within clusters
+
+
+def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
+    """[variable, variable]: 1 / Moulton's design effect, 1 + (m − 1) ρ ρ'.
+
+    m is the size of a typical row's cluster, and ρ a variable's correlation within clusters. A
+    pair that is alike within schools has a row for each school, and any other pair has them all.
+    """
+    assert table.clusters is not None
+    effect = np.ones((table.variables, table.variables))
+    for key in table.clusters:
+        sizes = np.bincount(key, table.counts)
+        if pairs := sizes @ (sizes - 1):
+            alike = np.array([_likeness(table, basis, v, key) for v in range(table.variables)])
+            alike = (alike / pairs).clip(0, 1)
+            effect += pairs / table.rows * np.outer(alike, alike)
+    return 1 / effect
+
+
+def rounded(shares: np.ndarray) -> np.ndarray:
+    return 2.0 ** (np.rint(_STEPS_PER_HALVING * np.log2(shares)) / _STEPS_PER_HALVING)
+
+
+def _likeness(table: Table, basis: Basis, variable: int, key: np.ndarray) -> float:
+    """The sum of products over pairs of rows in one cluster: of the trend, or of all columns."""
+    sums = []
+    for column in range(*basis.first_column[variable : variable + 2])[:_MOST_COLUMNS]:
+        values = basis.lookup[basis.first_entry[column] :][basis.grades[variable]]
+        values -= values @ table.counts / table.rows
+        totals, squares = np.bincount(key, values * table.counts), values**2 @ table.counts
+        sums.append((totals @ totals - squares) / (squares / table.rows + 1e-300))
+    return float(max(sums[0], np.mean(sums)))

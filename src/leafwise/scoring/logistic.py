@@ -1,0 +1,183 @@
+"""Multinomial logistic regression by L-BFGS, with a slope for only some contrasts of the child.
+
+    log p(level | x) = log marginal(level) + Σⱼ contrast[j, level] (aⱼ + bⱼ·x) − log Z(x)
+
+Inputs and contrasts are both orthonormal, so the Hessian is near n times the identity and a few
+steps suffice. The data enter through their sufficient statistics, and a step only sums log Z and
+its gradient, over blocks of cells in loops that vectorise.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.counting.special import exp, log
+from leafwise.runtime.compiled import kernel, subroutine, summing
+
+_BLOCK = 256  # cells, whose work stays in the fastest cache
+_MEMORY = 8  # steps that L-BFGS remembers
+_MOST_STEPS = 40
+_TOLERANCE = 0.02  # nats
+_RIDGE = 0.04  # a prior with standard deviation 5, which keeps a perfect predictor finite
+
+
+class _Problem(NamedTuple):
+    inputs: np.ndarray  # [input, cell]
+    totals: np.ndarray  # [cell]
+    log_marginal: np.ndarray  # [level]
+    contrasts: np.ndarray  # [contrast, level]
+    responding: int  # the first contrasts, which have slopes
+    statistics: np.ndarray  # [parameter]: the intercepts, then each responding contrast's slopes
+
+
+@kernel
+def logistic_gain(
+    inputs: np.ndarray, counts: np.ndarray, contrasts: np.ndarray, responding: int
+) -> float:
+    """The log likelihood above the marginal's. `counts` is [cell, level]."""
+    problem, individuals = _summarise(inputs, counts, contrasts, responding)
+    size = len(problem.statistics)
+    theta, trial, gradient = np.zeros(size), np.empty(size), problem.statistics.copy()
+    moves, turns = np.empty((_MEMORY, size)), np.empty((_MEMORY, size))
+    gain = 0.0
+    for step in range(_MOST_STEPS):
+        direction = _direction(gradient, moves, turns, step, individuals)
+        promised = _dot(direction, gradient) / 2
+        if promised < _TOLERANCE:
+            return gain + max(promised, 0.0)
+        length, reached, following = 1.0, -np.inf, gradient
+        while not reached > gain:
+            if length < 1e-4:
+                return gain
+            for k in range(size):
+                trial[k] = theta[k] + length * direction[k]
+            reached, following = _evaluate(problem, trial)
+            length /= 3
+        for k in range(size):
+            moves[step % _MEMORY, k] = trial[k] - theta[k]
+            turns[step % _MEMORY, k] = gradient[k] - following[k]
+        theta, trial, gain, gradient = trial, theta, reached, following
+    return gain
+
+
+@subroutine
+def _summarise(
+    inputs: np.ndarray, counts: np.ndarray, contrasts: np.ndarray, responding: int
+) -> tuple[_Problem, float]:
+    cells, levels = counts.shape
+    totals, marginal, individuals = np.zeros(cells), np.zeros(levels), 0.0
+    for cell in range(cells):
+        for level in range(levels):
+            totals[cell] += counts[cell, level]
+            marginal[level] += counts[cell, level]
+        individuals += totals[cell]
+    statistics, response = np.zeros(len(contrasts) + responding * len(inputs)), np.empty(cells)
+    for j in range(responding):
+        for cell in range(cells):
+            response[cell] = _dot(counts[cell], contrasts[j])
+        for k in range(len(inputs)):
+            statistics[len(contrasts) + j * len(inputs) + k] = _dot(inputs[k], response)
+    for level in range(levels):
+        marginal[level] = log(marginal[level] / individuals + 1e-200)
+    return _Problem(inputs, totals, marginal, contrasts, responding, statistics), individuals
+
+
+@subroutine
+def _direction(
+    gradient: np.ndarray, moves: np.ndarray, turns: np.ndarray, step: int, individuals: float
+) -> np.ndarray:
+    """The two loops of L-BFGS."""
+    direction, shares, curvatures = gradient.copy(), np.empty(_MEMORY), np.empty(_MEMORY)
+    oldest, scale = max(step - _MEMORY, 0), 1 / individuals
+    for past in range(step - 1, oldest - 1, -1):
+        k = past % _MEMORY
+        curvatures[k] = max(_dot(moves[k], turns[k]), 1e-300)
+        shares[k] = _dot(moves[k], direction) / curvatures[k]
+        _add(direction, -shares[k], turns[k])
+        if past == step - 1:
+            scale = curvatures[k] / max(_dot(turns[k], turns[k]), 1e-300)
+    _add(direction, scale - 1, direction)
+    for past in range(oldest, step):
+        k = past % _MEMORY
+        _add(direction, shares[k] - _dot(turns[k], direction) / curvatures[k], moves[k])
+    return direction
+
+
+@subroutine
+def _evaluate(problem: _Problem, theta: np.ndarray) -> tuple[float, np.ndarray]:
+    """The penalised gain, and its gradient."""
+    inputs, totals, log_marginal, contrasts, responding, statistics = problem
+    gain, gradient = _dot(theta, statistics) - _RIDGE / 2 * _dot(theta, theta), statistics.copy()
+    _add(gradient, -_RIDGE, theta)
+    intercepts, expected = log_marginal.copy(), np.zeros(len(log_marginal))
+    for j in range(len(contrasts)):
+        _add(intercepts, theta[j], contrasts[j])
+    odds_room, room = np.empty((len(intercepts), _BLOCK)), np.empty((2, _BLOCK))
+    for start in range(0, len(totals), _BLOCK):
+        size = min(_BLOCK, len(totals) - start)
+        line, norm, weights = room[0][:size], room[1][:size], totals[start : start + size]
+        for level in range(len(intercepts)):
+            _fill(odds_room[level][:size], intercepts[level])
+        for j in range(responding):
+            _fill(line, 0.0)
+            for k in range(len(inputs)):
+                _add(line, theta[len(contrasts) + j * len(inputs) + k], inputs[k][start:])
+            for level in range(len(intercepts)):
+                _add(odds_room[level][:size], contrasts[j, level], line)
+        gain -= _normalise(odds_room, weights, norm, expected)
+        for j in range(responding):
+            _fill(line, 0.0)
+            for level in range(len(intercepts)):
+                _add(line, contrasts[j, level], odds_room[level])
+            for k in range(len(inputs)):
+                gradient[len(contrasts) + j * len(inputs) + k] -= _dot(line, inputs[k][start:])
+    for j in range(len(contrasts)):
+        gradient[j] -= _dot(expected, contrasts[j])
+    return gain, gradient
+
+
+@summing
+def _normalise(
+    odds: np.ndarray, weights: np.ndarray, norm: np.ndarray, expected: np.ndarray
+) -> float:
+    """Turn log odds [level, cell] into expected counts, and add their sums to `expected`.
+
+    Returns the weighted sum of log Z.
+    """
+    _fill(norm, 1e-300)
+    for level in range(len(odds)):
+        own = odds[level]
+        for cell in range(len(norm)):
+            own[cell] = exp(own[cell])
+            norm[cell] += own[cell]
+    total = 0.0
+    for cell in range(len(norm)):
+        total += weights[cell] * log(norm[cell])
+        norm[cell] = weights[cell] / norm[cell]
+    for level in range(len(odds)):
+        own, count = odds[level], 0.0
+        for cell in range(len(norm)):
+            own[cell] *= norm[cell]
+            count += own[cell]
+        expected[level] += count
+    return total
+
+
+@summing
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(one)):
+        total += one[k] * other[k]
+    return total
+
+
+@subroutine
+def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    for k in range(len(target)):
+        target[k] += factor * source[k]
+
+
+@subroutine
+def _fill(target: np.ndarray, value: float) -> None:
+    for k in range(len(target)):
+        target[k] = value

@@ -1,0 +1,149 @@
+"""The one score of a family: the log marginal likelihood of a child, in its best form.
+
+The search, the sampler, `strength` and the checks after imputation all call `Score.family`. The
+prior over graphs is apart, in `prior.py`.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.scoring.additive import additive_form
+from leafwise.scoring.dirichlet import COMPONENTS, fit_mixture, make_prior
+from leafwise.scoring.effective import cluster_shares, rounded
+from leafwise.scoring.guide import Guide
+from leafwise.scoring.least_squares import added_evidence
+from leafwise.scoring.regression_form import regression_form
+from leafwise.scoring.subject import Family, Form, Layouts, Subject
+from leafwise.scoring.table_form import table_form
+from leafwise.scoring.trend_form import trend_form
+from leafwise.table.table import Table
+
+# The cheap ones first, since each may give up once it cannot beat those before it.
+FORMS: dict[str, Form] = {
+    "table": table_form,
+    "regression": regression_form,
+    "additive": additive_form,
+    "trend": trend_form,
+}
+_UNIFORM_PRICE = 0.5  # nats, for the form in which a root's levels are exactly equally likely
+
+
+class Calibration(NamedTuple):
+    """What makes the score of a part of a table the same score as that of the whole."""
+
+    name: str = "adaptive"  # or bic or bdeu, which have only the table form
+    mixture: np.ndarray | None = None  # the weights of the Dirichlet components
+
+
+class Score:
+    """Of one complete table. It remembers every family, and threads may share it."""
+
+    def __init__(
+        self,
+        data: Table | Layouts,
+        calibration: Calibration | None = None,
+        shares: np.ndarray | None = None,
+    ) -> None:
+        """`shares` [variable, variable] discounts the evidence on each pair, as clusters do."""
+        self.layouts = data if isinstance(data, Layouts) else Layouts(data)
+        self.table, self.calibration = self.layouts.table, calibration or Calibration()
+        self._given_shares = shares
+        self._subjects: dict[tuple[int, float], Subject] = {}
+        self._scored: dict[tuple[int, Family, float], tuple[float, str]] = {}
+
+    def family(self, child: int, parents: Family) -> float:
+        """log P(child | parents).
+
+        Where pairs have different effective samples, the parents join in turn, those with the
+        smallest first, and each one's gain is taken at its own size.
+        """
+        if self.shares is None:
+            return self._best(child, parents, 1.0)[0]
+        own, total = self.shares[child], self._best(child, (), 1.0)[0]
+        for share in sorted({own[parent] for parent in parents}):
+            before = tuple(parent for parent in parents if own[parent] < share)
+            after = tuple(parent for parent in parents if own[parent] <= share)
+            total += self._best(child, after, share)[0] - self._best(child, before, share)[0]
+        return total
+
+    def form(self, child: int, parents: Family) -> str:
+        return self._best(child, parents, 1.0)[1]
+
+    def evidence(self, child: int, parents: Family, parent: int) -> float:
+        """The log Bayes factor for one of the parents, given the others."""
+        others = tuple(other for other in parents if other != parent)
+        return self.family(child, parents) - self.family(child, others)
+
+    def hopes(self, child: int, parents: Family, extras: np.ndarray) -> np.ndarray:
+        """[extra]: a generous estimate of its evidence beside these parents, interactions aside."""
+        rows = np.full(len(extras), self.layouts.children[child].individuals)
+        rows *= 1.0 if self.shares is None else self.shares[child, extras]
+        base = np.array(parents, np.int64)
+        return added_evidence(self.layouts.moments, child, rows, base, extras)
+
+    def guide(self, child: int, price: float, by_least_squares: bool) -> Guide:
+        """A guide counts every row, so a discounted parent pays what chance would gain it."""
+        subject, prices = self.subject(child), np.full(self.table.variables, price)
+        if self.shares is not None:
+            half = (self.table.levels - 1) * (self.table.levels[child] - 1) / 2
+            prices += (1 / self.shares[child] - 1) * (half + 2 * np.sqrt(half) + price)
+        sample, moments = self.layouts.sample, self.layouts.moments
+        return Guide(by_least_squares, sample, subject.child, subject.prior, moments, prices)
+
+    def is_discounted(self, child: int) -> bool:
+        return self.shares is not None and bool((self.shares[child] < 1).any())
+
+    def adapted(self, families: Sequence[Family]) -> "Score":
+        """This score, with its Dirichlet components weighted by how well they fit the families."""
+        if self.calibration.name != "adaptive":
+            return self
+        children = [child for child, parents in enumerate(families) if parents]
+        components = np.empty((len(children), COMPONENTS))
+        for child, room in zip(children, components, strict=True):
+            table_form(self.subject(child), families[child], -math.inf, room)
+        calibration = self.calibration._replace(mixture=fit_mixture(components))
+        return Score(self.layouts, calibration, self._given_shares)
+
+    @cached_property
+    def shares(self) -> np.ndarray | None:
+        shares = self._given_shares
+        if self.table.clusters is not None:
+            clustered = cluster_shares(self.table, self.layouts.basis)
+            shares = clustered if shares is None else shares * clustered
+        if shares is None:
+            return None
+        shares = rounded(shares)
+        np.fill_diagonal(shares, 1.0)
+        return shares if (shares < 1).any() else None
+
+    def subject(self, child: int, share: float = 1.0) -> Subject:
+        if (child, share) not in self._subjects:
+            own = self.layouts.children[child]
+            own = own._replace(unit=own.unit * share)
+            codes, levels = self.table.codes[child], self.table.levels[child]
+            marginal = np.bincount(codes, own.weights, levels) * own.unit
+            prior = make_prior(self.calibration.name, marginal, self.calibration.mixture)
+            self._subjects[child, share] = Subject(self.layouts, own, prior, marginal)
+        return self._subjects[child, share]
+
+    def _best(self, child: int, parents: Family, share: float) -> tuple[float, str]:
+        key = child, parents, share
+        if key not in self._scored:
+            self._scored[key] = self._in_best_form(self.subject(child, share), parents)
+        return self._scored[key]
+
+    def _in_best_form(self, subject: Subject, parents: Family) -> tuple[float, str]:
+        if self.calibration.name != "adaptive":
+            return table_form(subject, parents, -math.inf), "table"
+        if not parents:
+            uniform = -subject.individuals * math.log(len(subject.marginal)) - _UNIFORM_PRICE
+            return max(subject.empty, uniform), "table"
+        best = -math.inf, "table"
+        for name, form in FORMS.items():
+            if (score := form(subject, parents, best[0])) > best[0]:
+                best = score, name
+        return best
