@@ -1,6 +1,6 @@
 """leafwise and its peers on the same tables: class SHD, seconds and peak memory. Linux only.
 
-    pip install -e '.[peers]' && python benchmarks/peers.py
+    pip install -e '.[peers]' && python benchmarks/peers.py [--mixed]
 
 Each fit is appended to a CSV file, and a second run does only those that are not there.
 """
@@ -19,7 +19,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tools import TOOLS
+from mixed import MIXED, mixed_case
+from tools import FOR_NUMBERS, TOOLS
 
 from leafwise.graph.equivalence import cpdag
 from leafwise.graph.metrics import shd
@@ -48,6 +49,8 @@ cached_network = cache(known_network)
 def make_case(case: str, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Shuffled, anonymous columns, without any that came out constant."""
     rng = np.random.default_rng([seed, rows])
+    if case in MIXED:
+        return mixed_case(case, rows, rng)
     if case in SIMULATED:
         graph, variables, degree, mechanisms, *settings = SIMULATED[case]
         network = mechanisms(graph(variables, degree, rng), rng, *settings)
@@ -125,9 +128,16 @@ def summary(fits: pd.DataFrame, cases: list[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=TOOLS)
-    parser.add_argument("--cases", nargs="+", default=MAIN + FURTHER)
-    parser.add_argument("--rows", nargs="+", type=int, default=[10_000, 1000])
+    parser.add_argument("--mixed", action="store_true", help="numbers and ordered answers")
+    mixed = parser.parse_known_args()[0].mixed
+    tools = (
+        ["leafwise", *FOR_NUMBERS] if mixed else [own for own in TOOLS if own not in FOR_NUMBERS]
+    )
+    parser.add_argument("--tools", nargs="+", default=tools, choices=TOOLS)
+    parser.add_argument("--cases", nargs="+", default=MIXED if mixed else MAIN + FURTHER)
+    parser.add_argument(
+        "--rows", nargs="+", type=int, default=[5000, 500] if mixed else [10_000, 1000]
+    )
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--limit", type=float, default=60, help="seconds per fit")
     parser.add_argument("--output", type=Path, default=Path("results/peers.csv"))

@@ -1,4 +1,4 @@
-"""Each tool as a function from a DataFrame of integer codes to its edges, with default settings.
+"""Each tool as a function from a DataFrame to its edges, with default settings.
 
 An undirected edge is returned both ways. A tool that times itself returns its seconds too.
 """
@@ -21,14 +21,25 @@ def ours(frame: pd.DataFrame, effort: str = "default", threads: int = 1) -> Edge
     return list(zip(*map(frame.columns.get_indexer, (edges.source, edges.target)), strict=True))
 
 
-def andrey_core(frame: pd.DataFrame, method: str) -> Edges:
+def andrey_core(frame: pd.DataFrame, method: str, score: str = "BDeu") -> Edges:
     import andrey
 
-    found = getattr(andrey, method)(frame.to_numpy(), score_func="local_score_BDeu")
+    options = {"score_func": f"local_score_{score}"}
+    if score.endswith("gauss"):
+        options["categorical"] = [k for k, kind in enumerate(frame.dtypes) if kind.kind == "i"]
+    found = getattr(andrey, method)(frame.to_numpy(), **options)
     edges = []
     for source, target, kind in found.structure.oriented_edges():
         edges += [(source, target)] if kind == "directed" else [(source, target), (target, source)]
     return edges
+
+
+def flop(frame: pd.DataFrame) -> Edges:
+    import flopsearch
+
+    return [
+        (i, j) for i, j in np.argwhere(flopsearch.flop(frame.to_numpy(float), 2.0, restarts=20))
+    ]
 
 
 def miic(frame: pd.DataFrame) -> Edges:
@@ -60,6 +71,11 @@ def bnlearn(frame: pd.DataFrame, method: str) -> tuple[Edges, float]:
     return list(zip(map(int, ends[::2]), map(int, ends[1::2]), strict=True)), float(seconds)
 
 
+FOR_NUMBERS = {
+    "andrey-boss-dg": partial(andrey_core, method="boss", score="degen_gauss"),
+    "andrey-boss-cg": partial(andrey_core, method="boss", score="cond_gauss"),
+    "flop": flop,
+}
 TOOLS = {
     "leafwise": ours,
     "leafwise-fast": partial(ours, effort="fast"),
@@ -70,4 +86,5 @@ TOOLS = {
     "bnlearn-tabu": partial(bnlearn, method="tabu"),
     "bnlearn-mmhc": partial(bnlearn, method="mmhc"),
     "causal-learn-pc": causal_learn_pc,
+    **FOR_NUMBERS,
 }

@@ -6,17 +6,19 @@ dependencies:
   - pytorch-cpu=2.13.0
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
+      - charset-normalizer==3.5.3
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pgmpy==1.1.2
       - platformdirs==4.16.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pyreadstat==1.3.9
       - python-calamine==0.12.0
       - pyyaml==6.0.5
       - rich==15.0.0

@@ -8,6 +8,7 @@ from leafwise.runtime.compiled import kernel_sources
 PACKAGE = Path(__file__).parents[1] / "src/leafwise"
 LAYERS = [
     "errors",
+    "tetrad",
     "settings runtime",
     "table graph",
     "reading",

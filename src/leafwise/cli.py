@@ -37,7 +37,9 @@ Many = list[str] | None
 
 @app.command()
 def discover(
-    table: Annotated[Path, typer.Argument(help="CSV, TSV, text, .gz, .xlsx, .parquet or .dta")],
+    table: Annotated[
+        Path, typer.Argument(help="CSV or other text, Excel, Parquet, SPSS, SAS, Stata or ARFF")
+    ],
     output: Annotated[Path, _option("The folder to write.", "--output", "-o")],
     method: Annotated[
         str, _option("search, pc, gam, binotears or ocd, alone or after score+")
@@ -47,17 +49,17 @@ def discover(
     measure: Annotated[str, _option("For score+: variance, kl, entropy or log-sum.")] = "kl",
     estimator: Annotated[str, _option("For score+: mlp or diffusion.")] = "mlp",
     knowledge: Annotated[
-        Path | None, _option("YAML: tiers, required, forbidden, unlinked.")
+        Path | None, _option("YAML (roots, tiers, outcomes and more), or Tetrad's.")
     ] = None,
     interventions: Annotated[Text, _option("The column that says which variable was set.")] = None,
     weights: Annotated[Text, _option("The column of sampling weights.")] = None,
     counts: Annotated[Text, _option("The column of frequencies.")] = None,
     bootstrap: Annotated[int, _option("Replicates, for each edge's support.")] = 0,
-    cluster: Annotated[Text, _option("The column whose groups the bootstrap draws whole.")] = None,
+    cluster: Annotated[Text, _option("The column that names each row's cluster.")] = None,
     missing: Annotated[str, _option("impute, drop or level.")] = "impute",
     blanks: Annotated[Many, _option("A further mark for missing, as -99. Repeatable.")] = None,
     keep_repeats: Annotated[
-        bool, _option("Count copied rows and repeated IDs.", "--keep-repeats")
+        bool, _option("Take every row as independent: seek no clusters.", "--keep-repeats")
     ] = False,
     drop: Annotated[Many, _option("A column to leave out. Repeatable.")] = None,
     keep: Annotated[Many, _option("A column to take exactly as it is. Repeatable.")] = None,
@@ -68,7 +70,7 @@ def discover(
     day_first: Annotated[
         bool | None, _option("For ambiguous dates.", "--day-first/--month-first")
     ] = None,
-    encoding: Annotated[Text, _option("Default: UTF-8, UTF-16 or cp1252.")] = None,
+    encoding: Annotated[Text, _option("Default: a BOM's, or else UTF-8 or cp1252.")] = None,
     sheet: Annotated[Text, _option("The sheet of a workbook.")] = None,
     setting: Annotated[Many, _option("A learner's own setting, as effort=fast.", "--set")] = None,
     training: Annotated[Many, _option("A setting of diffusion, as preset=paper.")] = None,

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from leafwise.errors import InputError, unknown_name
+from leafwise.tetrad import read_tetrad
 
 Measure = Literal["variance", "kl", "entropy", "log-sum"]
 Seed = Annotated[int, Field(ge=0)]
@@ -58,29 +59,40 @@ class Settings(BaseModel):
 
 
 class Knowledge(Settings):
+    """Any name may be a pattern, such as `q*`."""
+
     tiers: list[list[str]] = []
     required: list[tuple[str, str]] = []
     forbidden: list[tuple[str, str]] = []
-    unlinked: list[tuple[str, str]] = []
+    unlinked: list[Annotated[list[str], Field(min_length=1)]] = []  # no edge within a group
+    roots: list[str] = []  # no measured variable causes these
+    randomised: list[str] = []  # nor does anything hidden
+    outcomes: list[str] = []  # these cause nothing else
 
     @classmethod
     def load(cls, given: "Knowledge | Mapping[str, Any] | str | Path | None") -> "Knowledge":
         if not isinstance(given, str | Path):
             return cls.parse(given)
-        # Every scalar stays text: `no`, `on` and `007` can be column names.
-        loaded = read_yaml(given, yaml.BaseLoader)
-        return cls.parse({key: entries or [] for key, entries in loaded.items()})
+        if (entries := read_tetrad(Path(given))) is None:
+            # Every scalar stays text: `no`, `on` and `007` can be column names.
+            entries = read_yaml(given, yaml.BaseLoader)
+        return cls.parse({key: own or [] for key, own in entries.items()})
 
 
 class Column(Settings):
     """Overrides the audit for one column."""
 
     keep: bool = False  # every label is a level: no folding, binning, pooling, merging or dropping
+    kind: Literal["unordered", "ordered", "number"] | None = None
     levels: list[str] | None = None  # all its labels, in order; implies keep
     bins: Annotated[int, Field(ge=2, le=100)] | list[float] | None = None  # how many, or the cuts
     blanks: list[str] = []  # further marks that mean missing
     not_blank: list[str] = []  # usual marks that are answers here; "" is the empty cell
     unrecorded: bool = False  # its blanks are values that exist, even if they follow a skip pattern
+
+    @property
+    def is_tailored(self) -> bool:
+        return bool(self.keep or self.kind or self.levels or self.bins)
 
 
 class Reading(Settings):
@@ -92,7 +104,7 @@ class Reading(Settings):
     cluster: str | None = None
     missing: Literal["impute", "drop", "level"] = "impute"
     blanks: list[str] = []  # further marks that mean missing, in every column
-    keep_repeats: bool = False  # every row counts, even a copy or a second row of one ID
+    keep_repeats: bool = False  # every row is independent evidence: no clusters are sought
     drop: list[str] = []
     columns: dict[str, Column] = {}
     header: bool | None = None  # recognised, unless given

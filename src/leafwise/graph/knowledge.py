@@ -1,5 +1,6 @@
 """What the user knows beforehand, as constraints on the graph."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,11 +16,14 @@ class Constraints:
     required: np.ndarray
     forbidden: np.ndarray  # includes the diagonal, and the reverse of each required arrow
     earlier: np.ndarray  # [i, j]: i is in an earlier tier than j
+    roots: np.ndarray  # bool [variable]
+    randomised: np.ndarray  # these are roots too
+    outcomes: np.ndarray
 
     @classmethod
     def none(cls, variables: int) -> "Constraints":
         empty = np.zeros((variables, variables), bool)
-        return cls(empty, np.eye(variables, dtype=bool), empty)
+        return cls(empty, np.eye(variables, dtype=bool), empty, *np.zeros((3, variables), bool))
 
     @property
     def imposed(self) -> np.ndarray:
@@ -43,35 +47,21 @@ def resolve(
 
     The `implied` arrows are required too, unless the knowledge rules them out.
     """
-    numbers = {name: number for number, name in enumerate(names)}
-
-    def number(name: str) -> int:
-        if name in numbers:
-            return numbers[name]
-        if name in fates:
-            raise InputError(f"The knowledge names {name!r}, which is no variable: {fates[name]}.")
-        raise unknown_name("variable in the knowledge", name, sorted(names))
-
-    def matrix(pairs: list[tuple[str, str]]) -> np.ndarray:
-        arrows = np.zeros((len(names), len(names)), bool)
-        for source, target in pairs:
-            if source == target:
-                raise InputError(f"The knowledge pairs {source!r} with itself.")
-            arrows[number(source), number(target)] = True
-        return arrows
-
-    tier = np.full(len(names), np.nan)
-    for place, members in enumerate(knowledge.tiers):
-        for name in members:
-            if tier[number(name)] < place:
-                raise InputError(f"The knowledge puts {name!r} in two tiers.")
-            tier[number(name)] = place
-    earlier = tier[:, None] < tier[None, :]
-    required, unlinked = matrix(knowledge.required), matrix(knowledge.unlinked)
+    match = _Matcher(names, fates)
+    tier = _tiers(knowledge.tiers, match)
+    earlier, required = tier[:, None] < tier[None, :], match.arrows(knowledge.required)
+    roots, randomised, outcomes = map(
+        match.any_of, (knowledge.roots, knowledge.randomised, knowledge.outcomes)
+    )
+    everything = np.ones(len(names), bool)
+    groups = np.array([~everything, *map(match.any_of, knowledge.unlinked)])
     bans = {
-        "forbidden": matrix(knowledge.forbidden),
-        "unlinked": unlinked | unlinked.T,
+        "forbidden": match.arrows(knowledge.forbidden),
+        "unlinked": groups.T @ groups,
         "tiers": earlier.T,
+        "roots": np.outer(everything, roots),
+        "randomised": np.outer(everything, randomised),
+        "outcomes": np.outer(outcomes, everything),
     }
     forbidden = np.eye(len(names), dtype=bool)
     for section, banned in bans.items():
@@ -84,12 +74,81 @@ def resolve(
     _refuse_cycle(required, names, "The required arrows form a cycle")
     _refuse_cycle(required | earlier, names, "The required arrows and the tiers form a cycle")
     for pair in sorted(implied):
-        source, target = map(number, pair)
+        source, target = map(names.index, pair)
         required[source, target] |= not (
             forbidden[source, target] or reaches(required | earlier, target, source)
         )
     # What must come before a variable cannot be its effect, however long the chain.
-    return Constraints(required, forbidden | descendants(required | earlier).T, earlier)
+    forbidden |= descendants(required | earlier).T
+    return Constraints(required, forbidden, earlier, roots | randomised, randomised, outcomes)
+
+
+def idle_parts(knowledge: Knowledge, names: Sequence[str]) -> list[str]:
+    """Sentences on the pieces that rule nothing out, which is seldom what was meant."""
+    match, sentences = _Matcher(names, {}), []
+    tier = _tiers(knowledge.tiers, match)
+    if len(set(tier[np.isfinite(tier)])) == 1:
+        sentences.append(
+            "one tier constrains nothing, since a variable in no tier is free. "
+            'Add the tier ["*"] for all the others, or use `roots` or `outcomes`.'
+        )
+    for group in knowledge.unlinked:
+        if match.any_of(group).sum() < 2:
+            sentences.append(
+                f"the `unlinked` group {group} has one variable, so it constrains nothing."
+            )
+    return sentences
+
+
+class _Matcher:
+    """From names and patterns to masks over the variables. A real name is never a pattern."""
+
+    def __init__(self, names: Sequence[str], fates: Mapping[str, str]) -> None:
+        self.names, self.fates = names, fates
+        self.numbers = {name: number for number, name in enumerate(names)}
+
+    def one(self, entry: str) -> np.ndarray:
+        if entry in self.numbers:
+            return np.arange(len(self.names)) == self.numbers[entry]
+        if entry in self.fates:
+            raise InputError(
+                f"The knowledge names {entry!r}, which is no variable: {self.fates[entry]}."
+            )
+        if not {"*", "?"} & set(entry):
+            raise unknown_name("variable in the knowledge", entry, sorted(self.names))
+        pattern = re.compile(re.escape(entry).replace(r"\*", ".*").replace(r"\?", "."), re.DOTALL)
+        found = np.array([bool(pattern.fullmatch(name)) for name in self.names])
+        if not found.any():
+            raise InputError(f"The knowledge's pattern {entry!r} matches no variable.")
+        return found
+
+    def any_of(self, entries: Iterable[str]) -> np.ndarray:
+        return np.any([np.zeros(len(self.names), bool), *map(self.one, entries)], axis=0)
+
+    def arrows(self, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+        arrows = np.zeros((len(self.names), len(self.names)), bool)
+        for source, target in pairs:
+            if source == target and source in self.numbers:
+                raise InputError(f"The knowledge pairs {source!r} with itself.")
+            arrows[np.ix_(self.one(source), self.one(target))] = True
+        np.fill_diagonal(arrows, False)
+        return arrows
+
+
+def _tiers(tiers: list[list[str]], match: _Matcher) -> np.ndarray:
+    """Each variable's tier, or NaN. Its own name outranks a pattern, and that a lone `*`."""
+    tier, claim = np.full(len(match.names), np.nan), np.zeros(len(match.names))
+    entries = [
+        (3 if entry in match.numbers else 1 if entry == "*" else 2, place, entry)
+        for place, members in enumerate(tiers)
+        for entry in members
+    ]
+    for strength, place, entry in sorted(entries, reverse=True):
+        members = match.one(entry) & (claim <= strength)
+        for variable in np.flatnonzero(members & (claim == strength) & (tier != place)):
+            raise InputError(f"The knowledge puts {match.names[variable]!r} in two tiers.")
+        tier[members], claim[members] = place, strength
+    return tier
 
 
 def _refuse_cycle(arrows: np.ndarray, names: Sequence[str], message: str) -> None:

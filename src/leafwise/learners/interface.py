@@ -52,6 +52,6 @@ class Learner:
     learn: Callable[[Problem, Any], Fit]
     max_variables: int
     max_coefficients: int = 1 << 30  # of the largest additive regression on all variables
-    takes_design: bool = False  # sampling weights and interventions
+    takes_design: bool = False  # sampling weights, interventions and skipped questions
     takes_blanks: bool = False
     uses_gpu: bool = False

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from leafwise.graph.knowledge import idle_parts
 from leafwise.output.result import Result
 from leafwise.runtime.provenance import versions
 from leafwise.settings import Reading
@@ -10,6 +11,7 @@ from leafwise.study.checks import check_randomness
 from leafwise.study.method import Method
 from leafwise.study.pipeline import Outcome, Study
 from leafwise.table.store import table_digest
+from leafwise.table.table import Table
 
 
 def assemble(
@@ -23,6 +25,8 @@ def assemble(
 ) -> Result:
     table = study.table
     notes = [f"Warning: {entry.detail}." for entry in table.audit if entry.action == "warning"]
+    notes += _doubt_about_skips(table)
+    notes += [f"Warning: {idle}" for idle in idle_parts(study.knowledge, table.names)]
     absent = None if replicate_edges is None else add_support(outcome, replicate_edges, bootstrap)
     randomness = None
     if method.order == "score":
@@ -44,6 +48,19 @@ def assemble(
     return Result(
         outcome.edges, outcome.order, table, notes, record, outcome.steps, absent, randomness
     )
+
+
+def _doubt_about_skips(table: Table) -> list[str]:
+    """No table shows whether a value does not exist or was not collected."""
+    if not table.skips:
+        return []
+    (gate, follow_up), others = table.skips[0], len({skip.follow_up for skip in table.skips}) - 1
+    return [
+        f"Warning: {follow_up!r} is taken not to apply after some answers to {gate!r}"
+        + f" (and {others} more likewise)" * bool(others)
+        + ". If such values exist but were not collected, mark the column `unrecorded`, or the "
+        "edges around it may be wrong."
+    ]
 
 
 def _doubts(randomness: pd.DataFrame, measure: str) -> list[str]:

@@ -2,7 +2,12 @@
 
 from leafwise.output.findings import Findings
 
-_ROUTINE = ("used", "blanks", "warning", "interventions", "weights", "counts", "cluster")
+# What the audit can do to a table, the most consequential first
+_CHANGES = (
+    *("rows left out", "no header", "clusters", "left out", "follow-up", "unrecorded"),
+    *("non-answers", "straight lines", "unreached", "carried", "merged", "combined", "codes"),
+    *("pooled", "tick box", "folded", "encoding", "weighted", "check", "kept apart"),
+)
 
 
 def count(number: int, noun: str) -> str:
@@ -46,16 +51,23 @@ def caveats(result: Findings) -> list[str]:
     return sentences
 
 
+def changes(result: Findings) -> list[str]:
+    """Everything that was done to the table. Columns with the same story share a line."""
+    stories: dict[tuple[int, str, str], list[str]] = {}
+    for column, action, detail in result.table.audit:
+        if action in _CHANGES:
+            stories.setdefault((_CHANGES.index(action), action, detail), []).append(column)
+    lines = [
+        f"{', '.join(columns) or 'table'}: {action} ({detail})"
+        for (_, action, detail), columns in sorted(stories.items(), key=lambda story: story[0][0])
+    ]
+    handling = f"missing: {result.record['reading']['missing']}"
+    for action, detail in (("binned", "the values are kept too"), ("blanks", handling)):
+        if columns := [entry.column for entry in result.table.audit if entry.action == action]:
+            lines.append(f"{', '.join(columns)}: {action} ({detail})")
+    return lines
+
+
 def brief(result: Findings) -> list[str]:
     """Lines for a terminal: what was done to the table, what was found, and any warning."""
-    audit = result.table.audit
-    changes = [entry for entry in audit if entry.action not in _ROUTINE]
-    lines = [
-        f"{entry.column or 'table'}: {entry.action} ({entry.detail})" for entry in changes[:12]
-    ]
-    if len(changes) > 12:
-        lines.append(f"... and {len(changes) - 12} more decisions in the audit.")
-    if blank := sum(entry.action == "blanks" for entry in audit):
-        handling = result.record["reading"]["missing"]
-        lines.append(f"{count(blank, 'column')} with blanks (missing: {handling}).")
-    return [*lines, " ".join(headline(result)), *result.notes]
+    return [*changes(result), " ".join(headline(result)), *result.notes]

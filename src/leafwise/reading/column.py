@@ -10,12 +10,24 @@ import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
-from leafwise.reading.labels import are_ticks, find_blanks, natural_key, spelling_groups, synonyms
+from leafwise.reading.labels import (
+    are_choices,
+    find_blanks,
+    is_aside,
+    natural_key,
+    spelling_groups,
+    synonyms,
+)
+from leafwise.reading.orders import worded_order
 from leafwise.reading.quantities import parse_dates, parse_number, parse_numbers
 from leafwise.settings import Column, Reading
+from leafwise.table.scale import Kind, Scale
 from leafwise.table.table import Decision
 
 FEW_VALUES = 20  # more numbers or dates than this are binned
+MOST_LABELS = 60  # that a column keeps when its rare ones are pooled
+EMPTY = "(empty)"
+_FEWEST_TICKS, _LEAST_EMPTY = 5, 0.1  # rows and a share, for a column with one label to be a box
 
 
 @dataclass(eq=False)
@@ -25,7 +37,47 @@ class Draft:
     labels: np.ndarray  # [level], of str objects
     values: np.ndarray  # [level]: its number or date, or NaN
     is_date: bool = False
+    kind: Kind | None = None  # where the user, the file or a rule has settled it
+    numbers: np.ndarray | None = None  # [row]: the values behind the bins
+    is_left_out: bool = False
+    merged_into: "Draft | None" = None
     decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(2 * np.isfinite(self.values).sum() >= max(len(self.values), 1))
+
+    @property
+    def is_whole(self) -> bool:
+        """Words or integers."""
+        return not self.is_date and not (self.values % 1 > 0).any()
+
+    @property
+    def scale(self) -> Scale:
+        numbers = self.values[np.isfinite(self.values)]
+        if self.kind == "unordered" or not (self.kind or self.is_numeric):
+            return Scale()
+        if self.kind == "number" or (
+            len(numbers) and np.isfinite(self.values[: len(numbers)]).all()
+        ):
+            return Scale(
+                self.kind or "ordered", len(numbers), tuple(numbers.tolist()), self.is_date
+            )
+        asides = [place for place, label in enumerate(self.labels) if is_aside(label)]
+        return Scale("ordered", min(asides, default=len(self.labels)))
+
+    def row_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """For `rows` of the file, which are those that the codes now have."""
+        assert self.numbers is not None
+        return np.where(self.rows_with(np.isfinite(self.values)), self.numbers[rows], np.nan)
+
+    def leave_out(self, reason: str) -> None:
+        self.is_left_out = True
+        self.note("left out", reason)
+
+    def merge_into(self, variable: "Draft", reason: str) -> None:
+        self.merged_into = variable
+        self.note("merged", reason)
 
     def note(self, action: str, detail: str) -> None:
         self.decisions.append(Decision(self.name, action, detail))
@@ -51,6 +103,19 @@ class Draft:
     def add_level(self, label: str, rows: np.ndarray) -> None:
         self.codes[rows] = len(self.labels)
         self.labels, self.values = np.append(self.labels, label), np.append(self.values, np.nan)
+
+    def reorder(self, levels: Sequence[int] | np.ndarray) -> None:
+        """Make it ordered, with these levels from low to high and any others after them."""
+        self._rearrange([*levels, *np.setdiff1d(np.arange(len(self.labels)), levels)])
+        self.kind = "ordered"
+
+    def set_aside(self, levels: np.ndarray) -> None:
+        """Move these levels to the end, as words that are no part of its scale."""
+        self.values[levels] = np.nan
+        self._rearrange(np.argsort(levels, kind="stable"))
+
+    def _rearrange(self, order: Sequence[int] | np.ndarray) -> None:
+        self.regroup(np.argsort(order), self.labels[np.array(order, int)])
 
     def keep_levels(self, kept: np.ndarray) -> None:
         self.regroup(np.where(kept, kept.cumsum() - 1, -1), self.labels[kept])
@@ -83,24 +148,34 @@ def draft_column(name: str, column: pd.Series, counts: np.ndarray, reading: Read
     draft = Draft(name, codes.copy(), text, np.full(len(text), np.nan))
     draft.regroup(level_of, labels)
     draft.keep_levels(draft.totals(counts) > 0)
-    found = _mark_blanks(draft, override, reading.blanks)
+    found = _mark_blanks(draft, override, reading.blanks, column.dtype.kind in "iuf")
     if override.levels is not None:
         _use_levels(draft, override.levels)
-    elif override.bins or not getattr(column.dtype, "ordered", False):
+    if override.levels or (getattr(column.dtype, "ordered", False) and not override.bins):
+        _keep_order(draft, reading)
+    else:
         if not override.keep:
             _fold_synonyms(draft, counts)
-        _read_quantities(draft, reading)
+        if column.dtype.kind in "iuf" and EMPTY not in draft.labels[-1:]:
+            draft.values = draft.labels.astype(float)
+            draft.values[np.isinf(draft.values)] = np.nan
+        else:
+            _read_quantities(draft, reading)
         _fold_and_sort(draft, draft.totals(counts), fold=not override.keep)
+        _order_by_wording(draft)
+    draft.kind = override.kind or draft.kind
     if blanks := int(counts[draft.codes < 0].sum()):
         marked = f", marked {', '.join(found)}" if found else ""
         draft.note("blanks", f"{blanks:,} of {counts.sum():,} cells{marked}")
     return draft
 
 
-def _mark_blanks(draft: Draft, override: Column, everywhere: list[str]) -> list[str]:
+def _mark_blanks(
+    draft: Draft, override: Column, everywhere: list[str], all_numbers: bool
+) -> list[str]:
     """Returns the marks that were found."""
     answers = {*override.not_blank, *(override.levels or ())}
-    blank = find_blanks(draft.labels)
+    blank = draft.labels == "nan" if all_numbers else find_blanks(draft.labels)
     if marks := [*override.blanks, *everywhere]:
         keys = [_mark_key(label) for label in draft.labels]
         blank |= pd.Index(keys).isin(map(_mark_key, marks))
@@ -111,10 +186,36 @@ def _mark_blanks(draft: Draft, override: Column, everywhere: list[str]) -> list[
     for level in np.flatnonzero(draft.labels == ""):
         empty |= draft.codes == level
     draft.keep_levels(~blank)
-    if empty.any() and ("" in answers or are_ticks(draft.labels)):
-        draft.add_level("(empty)", empty)
-        draft.note("level", "an empty cell is an answer here, as in a tick box")
+    if empty.any() and ("" in answers or _is_tick_box(draft, empty)):
+        draft.add_level(EMPTY, empty)
+        draft.note("tick box", "an empty cell is an answer here")
     return found
+
+
+def _is_tick_box(draft: Draft, empty: np.ndarray) -> bool:
+    """One box is exported as a mark, as 1 or as the text of its option."""
+    if len(draft.labels) != 1:
+        return are_choices(draft.labels)
+    label = draft.labels[0].removesuffix(".0")
+    is_word = math.isnan(parse_number(label, ".")) and not is_aside(label)
+    is_mark = label == "1" or (is_word and label.casefold() not in ("n", "no", "false"))
+    often_empty = empty.mean() >= _LEAST_EMPTY or label.casefold() in ("x", "✓", "✔", "checked")
+    return is_mark and often_empty and (draft.codes == 0).sum() >= _FEWEST_TICKS
+
+
+def _keep_order(draft: Draft, reading: Reading) -> None:
+    draft.reorder([level for level, label in enumerate(draft.labels) if not is_aside(label)])
+    values = np.array([parse_number(label, reading.decimal or ".") for label in draft.labels])
+    if (np.diff(values) > 0).all():
+        draft.values = values
+
+
+def _order_by_wording(draft: Draft) -> None:
+    if 2 < len(draft.labels) <= MOST_LABELS and not draft.is_numeric:
+        answers = [level for level, label in enumerate(draft.labels) if not is_aside(label)]
+        if len(answers) > 2 and (order := worded_order(draft.labels[answers].tolist())):
+            draft.values[:] = np.nan
+            draft.reorder(np.array(answers)[order])
 
 
 def _mark_key(label: str) -> str:

@@ -14,7 +14,17 @@ BLANKS = (
 )
 # Also blank: spreadsheet errors, Stata's .a to .z, the word itself, and dashes.
 _OTHER_BLANKS = re.compile(r"#[A-Z/0]+[!?]|\.[a-z]|(?i:\(?missing\)?)|[-–—]+")
-_TICKS = ("x", "X", "✓", "✔", "checked", "Checked")
+# Phrases that can only mean that no answer was given, and words that could be one
+NO_ANSWER = re.compile(
+    r"(?i)(i )?((would )?(prefer|rather) not to (say|answer|disclose|state)|rather not say).*"
+    r"|(refused?|declined?) to (say|answer|state)|no answer|not (answered|stated|recorded|reported)"
+)
+MAYBE_NO_ANSWER = re.compile(
+    r"(?i)refus(ed|al)|(i )?do(n.?t| not) know|dk|unknown|not known|skipped|not ascertained"
+)
+NOT_APPLICABLE = re.compile(r"(?i)not (applicable|asked)|inapplicable|does not apply")
+_MOST_OPTIONS = 30  # of one question; more are typed answers
+_ADDED = re.compile(r"\(+(empty|not asked|missing|other)\)+")
 # Short labels whose case carries no meaning. Any other may be an allele or a symbol.
 _SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up", "us", "uk", "hi", "lo"}
 _LETTER_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"j", "n"})
@@ -26,6 +36,8 @@ _OPPOSITES = (
 
 def find_blanks(labels: np.ndarray) -> np.ndarray:
     usual, signs = set(BLANKS), len(labels) < 20 and "+" in labels  # beside +, a dash is a result
+    if len(labels) > 20 or "**" not in labels:  # beside more stars, one is a rating
+        usual.add("*")
     return np.array(
         [
             label in usual
@@ -36,13 +48,19 @@ def find_blanks(labels: np.ndarray) -> np.ndarray:
     )
 
 
-def are_ticks(labels: np.ndarray) -> bool:
-    """One box, or lists of the options chosen where none of them is "none"."""
+def is_aside(label: str) -> bool:
+    """Whether it stands outside the question's own answers."""
+    return any(own.fullmatch(label) for own in (NO_ANSWER, MAYBE_NO_ANSWER, NOT_APPLICABLE, _ADDED))
+
+
+def are_choices(labels: np.ndarray) -> bool:
+    """Lists of the options chosen, where none of the options is "none"."""
     if not 1 < len(labels) < 1000:
-        return len(labels) == 1 and labels[0] in _TICKS
+        return False
     lists = [[part.strip().lower() for part in re.split("[;,|]", label)] for label in labels]
     options = {own[0] for own in lists if len(own) == 1 and own[0][:1].isalpha()}
-    several = any(len(own) > 1 and options.issuperset(own) for own in lists)
+    combined = [options.issuperset(own) for own in lists if len(own) > 1]
+    several = any(combined) and len(options) <= _MOST_OPTIONS
     return several and not any(option.startswith("none") for option in options)
 
 

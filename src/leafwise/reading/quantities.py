@@ -18,9 +18,12 @@ _NUMBERS = {
     )
     for mark, group in _GROUPING.items()
 }
+_MOST_DECIMALS = 15
+_EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("ms")
 _UNITS = re.compile("^[$€£] ?| ?[%$€£]$")
 _MONTH = "(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d\d)(?:,? .*)?")
+_LONG_DURATION = re.compile(r"(2[4-9]|[3-9]\d|\d{3,}):\d\d:\d\d")  # no time of day
 _DATES = (
     re.compile(r"\d{4}[-/.]\d{1,2}(?:[-/.]\d{1,2}(?:[ T].*)?)?"),
     _NUMERIC_DATE,
@@ -84,6 +87,8 @@ def parse_number(label: str, mark: str) -> float:
 def parse_dates(labels: np.ndarray, name: str, day_first: bool | None, needed: bool) -> np.ndarray:
     """Seconds, or NaN. Unless the order is `needed`, dates that could go either way stay text."""
     seconds = np.full(len(labels), np.nan)
+    if any(map(_LONG_DURATION.fullmatch, _some(labels))):
+        return pd.to_timedelta(labels, errors="coerce").total_seconds().to_numpy(copy=True)
     for pattern in _DATES:
         if not any(map(pattern.fullmatch, _some(labels))):
             continue
@@ -100,7 +105,7 @@ def parse_dates(labels: np.ndarray, name: str, day_first: bool | None, needed: b
                 )
             leading_day = over_twelve[0] if day_first is None else day_first
         parsed = pd.to_datetime(labels[matches], "coerce", leading_day, utc=True, format="mixed")
-        seconds[matches] = (parsed - pd.Timestamp(0, tz="UTC")).total_seconds()
+        seconds[matches] = (parsed.as_unit("ms") - _EPOCH).total_seconds()
     return seconds
 
 
@@ -126,3 +131,17 @@ def quantile_bins(counts: np.ndarray, bins: int) -> np.ndarray:
         )
         first = assigned[end - 1] + 1
     return assigned
+
+
+def rounded_labels(written: np.ndarray, values: np.ndarray) -> list[str]:
+    """The ends of bins, with the fewest digits that tell them apart. Short ones stay as written."""
+    spread = np.diff(np.unique(values))
+    decimals = max(1 - math.floor(math.log10(np.median(spread))), 0) if len(spread) else 0
+    while len(set(np.round(values, decimals))) < len(set(values)) and decimals < _MOST_DECIMALS:
+        decimals += 1
+    return [
+        label.removesuffix(".0")
+        if round(value, decimals) == value or decimals == _MOST_DECIMALS
+        else np.format_float_positional(round(value, decimals) + 0.0, trim="-")
+        for label, value in zip(written, values.tolist(), strict=True)
+    ]

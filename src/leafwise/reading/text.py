@@ -1,47 +1,53 @@
 """Delimited text, as a grid of strings with the header still in it."""
 
 import csv
-import gzip
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as pa_csv
-from bs4 import UnicodeDammit
 
 from leafwise.errors import InputError
-from leafwise.settings import Reading
-from leafwise.table.limits import check_bytes, check_size
+from leafwise.table.limits import MAX_BYTES, check_size
 
 _SEPARATORS = "\t;|, "  # where two fit, the earlier is the likelier to be no part of a value
 
 
-def read_text(path: Path, reading: Reading) -> pd.DataFrame:
-    text = _decode(path, reading.encoding)
-    separator = reading.separator or _find_separator(text[: 1 << 20])
+def read_text(text: str, separator: str | None) -> pd.DataFrame:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a cell can hold an essay
+    separator = separator or _find_separator(text[: 1 << 20])
     head = list(islice(_records(text[: 1 << 22], separator), 200))
     width = Counter(len(fields) for _, fields in head[:-1] or head).most_common(1)[0][0]
     check_size(text.count("\n"), width)
-    # Above the first full line stand titles, and R's header, which lacks its row names' name.
+    # Above the first full line stand titles, and perhaps a header with a field too few or too many.
     first = next(place for place, (_, fields) in enumerate(head) if len(fields) == width)
-    above = head[first - 1][1] if first else []
-    row_names = [fields[0] for _, fields in head[first:]]
-    from_r = len(above) == width - 1 > 1 and len(set(row_names)) == len(row_names)
-    if not from_r and sum(map(bool, above)) > max(2, width // 2):
-        raise _ragged(head[first - 1][0], len(above), width)
-    start = head[first - 1][0] if first else 0
+    start, above = head[first - 1] if first else (0, [])
+    header = _fitted_header(above, [fields for _, fields in head[first:]], width)
+    if header is None and sum(map(bool, above)) > max(2, width // 2):
+        raise _ragged(start, len(above), width)
     body = re.split(r"\r\n|\r|\n", text, maxsplit=start)[-1] if start else text
     grid = _parse(body, separator, width, start)
     _check_ending(text, grid[width - 1])
-    if from_r:
-        header = pd.DataFrame([["", *above]])
-        grid = pd.concat([header, grid.astype("str")], ignore_index=True).astype("category")
+    if header:
+        parts = [pd.DataFrame([header]), grid.astype("str")]
+        grid = pd.concat(parts, ignore_index=True).astype("category")
     return grid
+
+
+def _fitted_header(line: list[str], rows: list[list[str]], width: int) -> list[str] | None:
+    """Only it or only the rows end in a separator, or it lacks a name for R's row names."""
+    if len(line) > width and not any(line[width:]) and all(line[1:width]):
+        return line[:width]
+    if len(line) == width - 1 > 1:
+        if not any(row[-1] for row in rows[:-1] or rows):
+            return [*line, ""]
+        if len({row[0] for row in rows}) == len(rows):
+            return ["", *line]
+    return None
 
 
 def _parse(body: str, separator: str, width: int, skipped: int) -> pd.DataFrame:
@@ -74,50 +80,18 @@ def _parse(body: str, separator: str, width: int, skipped: int) -> pd.DataFrame:
     return parsed.to_pandas(use_threads=False).set_axis(range(width), axis=1)
 
 
-def _decode(path: Path, encoding: str | None) -> str:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        size = lines = 0
-        while chunk := file.read(1 << 24):  # measured before any of it is kept
-            size, lines = size + len(chunk), lines + chunk.count(b"\n")
-            check_bytes(size)
-            check_size(lines - 1, 1)
-        file.seek(0)
-        raw = file.read()
-    if not raw.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
-        raise InputError("The file is empty: it has no rows.")
-    given = [encoding] if encoding else []
-    decoded = UnicodeDammit(raw, given, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup or ""
-    if (
-        decoded.contains_replacement_characters
-        or "\0" in text
-        or len(re.findall("[\x01-\x08\x0e-\x19]", text[:4096])) > 8
-    ):
-        raise InputError(
-            "This is a binary file, or text in an unusual encoding. Give it the ending of its "
-            "format (.gz, .xlsx, .parquet, .dta), or name its `encoding`."
-        )
-    return text
-
-
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each record that is not blank, with the number of its last line."""
     lines: Iterator[str] = io.StringIO(text, newline="")
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
-    except csv.Error:
-        raise InputError(f"A quote before line {reader.line_num} is never closed.") from None
+    return ((reader.line_num, row) for row in reader if "".join(row).strip())
 
 
 def _find_separator(text: str) -> str:
     def regularity(separator: str) -> float:
-        try:
-            widths = Counter(len(row) for _, row in islice(_records(text, separator), 200))
-        except InputError:
-            return 0.0
+        widths = Counter(len(row) for _, row in islice(_records(text, separator), 200))
         width, lines = widths.most_common(1)[0] if widths else (1, 0)
         # Spaces occur in values too, so they must fit better than any other to be chosen.
         return lines / widths.total() - 0.4 * (separator == " ") if width > 1 else 0.0

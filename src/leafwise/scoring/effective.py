@@ -18,7 +18,7 @@ def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
     assert table.clusters is not None
     effect = np.ones((table.variables, table.variables))
     for key in table.clusters:
-        sizes = np.bincount(key, table.counts)
+        sizes = np.bincount(key + 1, table.counts)[1:]
         if pairs := sizes @ (sizes - 1):
             alike = np.array([_likeness(table, basis, v, key) for v in range(table.variables)])
             alike = (alike / pairs).clip(0, 1)
@@ -36,6 +36,7 @@ def _likeness(table: Table, basis: Basis, variable: int, key: np.ndarray) -> flo
     for column in range(*basis.first_column[variable : variable + 2])[:_MOST_COLUMNS]:
         values = basis.lookup[basis.first_entry[column] :][basis.grades[variable]]
         values -= values @ table.counts / table.rows
-        totals, squares = np.bincount(key, values * table.counts), values**2 @ table.counts
-        sums.append((totals @ totals - squares) / (squares / table.rows + 1e-300))
+        totals, squares = np.bincount(key + 1, values * table.counts)[1:], values**2 * table.counts
+        products = totals @ totals - squares[key >= 0].sum()
+        sums.append(products / (squares.sum() / table.rows + 1e-300))
     return float(max(sums[0], np.mean(sums)))

@@ -16,9 +16,9 @@ from leafwise.runtime.compiled import kernel, subroutine, summing
 
 _BLOCK = 256  # cells, whose work stays in the fastest cache
 _MEMORY = 8  # steps that L-BFGS remembers
-_MOST_STEPS = 40
+_MOST_STEPS = 60
 _TOLERANCE = 0.02  # nats
-_RIDGE = 0.04  # a prior with standard deviation 5, which keeps a perfect predictor finite
+_RIDGE = 1e-3  # keeps a perfect predictor finite, and still lets a total follow from its items
 
 
 class _Problem(NamedTuple):

@@ -22,12 +22,13 @@ def resample(table: Table, rng: np.random.Generator) -> Table:
 
     A repeated row would pass for independent evidence and double every chance dependence.
     """
-    units = (
-        table.counts if table.clusters is None else np.ones(table.clusters[0].max() + 1, np.int64)
-    )
-    total = int(units.sum())
-    drawn = rng.binomial(units, 1 - (1 - 1 / total) ** total)
-    counts = drawn if table.clusters is None else table.counts * drawn[table.clusters[0]]
+    key = np.full(len(table.counts), -1) if table.clusters is None else table.clusters[0]
+    units = int(table.counts[key < 0].sum()) + len(np.unique(key[key >= 0]))
+    chance = 1 - (1 - 1 / units) ** units
+    counts = rng.binomial(table.counts, chance)
+    if key.max() >= 0:
+        drawn = rng.random(key.max() + 1) < chance
+        counts = np.where(key < 0, counts, table.counts * drawn[key])
     if not counts.any():
         return resample(table, rng)
     return table.take_rows(np.flatnonzero(counts), counts[counts > 0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.graph.dag import edges_of, parents_of
+from leafwise.graph.dag import edges_of, moral_graph, parents_of
 from leafwise.graph.knowledge import Constraints
 from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.fitted import fit_network
@@ -14,6 +14,7 @@ from leafwise.search.engine import EFFORTS, Search
 from leafwise.search.rounds import Means
 from leafwise.simulate.network import draw
 from leafwise.study.confirm import confirm
+from leafwise.study.fill_numbers import fill_number
 from leafwise.study.forest import pairwise_forest
 from leafwise.table.limits import check_size
 from leafwise.table.table import MISSING, Table
@@ -36,14 +37,14 @@ def impute(
     check_size(int(copies.sum()), table.variables, "The table, with its incomplete rows expanded,")
     rows = np.repeat(np.arange(len(copies)), copies)
     observed = table.take_rows(rows, (table.counts // copies)[rows])
-    completed = replace(observed, codes=observed.codes.copy())
+    completed = _copy(observed)
     _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng)
     _settle(completed, observed, observed, pairwise_forest(observed), rng)
     dag = constraints.required
     for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
         if deadline.passed():
             break
-        score = Score(replace(completed, codes=completed.codes.copy()))
+        score = Score(_copy(completed))
         search = Search(score, constraints, Means(rng, threads, deadline), start=dag)
         if not step:
             search.sketch()
@@ -70,9 +71,17 @@ def _redraw(
 ) -> None:
     """One Gibbs sweep over the blank cells, in place."""
     network, children = fit_network(fitted_on, dag), parents_of(dag.T)
+    blankets = parents_of(moral_graph(dag))
     for variable, column in enumerate(observed.codes):
         if len(rows := np.flatnonzero(column == MISSING)):
             codes = completed.codes.take(rows, axis=1)
             was_set = None if completed.intervened is None else completed.intervened[:, rows]
             chances = network.conditional(variable, codes, children[variable], was_set)
             completed.codes[variable, rows] = draw(chances, rng)
+            if observed.scale(variable).kind == "number":
+                fill_number(completed, observed, variable, blankets[variable], rng)
+
+
+def _copy(table: Table) -> Table:
+    values = {name: own.copy() for name, own in table.values.items()}
+    return replace(table, codes=table.codes.copy(), values=values)

@@ -22,9 +22,9 @@ from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.score import Score
 from leafwise.settings import Knowledge
 from leafwise.study.confirm import confirm
+from leafwise.study.gates import credit_gates, hide_gates, without_ruled_out_skips
 from leafwise.study.impute import Imputation, impute
 from leafwise.study.method import Method
-from leafwise.study.proxies import credit_gates
 from leafwise.study.strength import edge_strengths
 from leafwise.table.table import Table
 
@@ -51,8 +51,11 @@ class Study:
     truth: np.ndarray | None = None
     deadline: Deadline = field(default_factory=Deadline)
 
-    @cached_property
-    def constraints(self) -> Constraints:
+    def __post_init__(self) -> None:
+        self.table = without_ruled_out_skips(self.table, self._resolve())
+        self.constraints = self._resolve()
+
+    def _resolve(self) -> Constraints:
         return resolve(self.knowledge, self.table.names, self.table.fates, self.table.skips)
 
     @cached_property
@@ -143,6 +146,8 @@ class Study:
         imputing = table.has_missing and not learner.takes_blanks
         if imputing:
             _, table, start = self.imputation
+        if table.skips and not learner.takes_design:
+            table = hide_gates(table, np.random.default_rng([self.seed, 4]))
         problem = Problem(
             table,
             self.constraints,
@@ -154,9 +159,12 @@ class Study:
             self.deadline.part(_TO_LEARN),
         )
         fit = learner.learn(problem, method.settings)
-        if table.skips:
+        unclustered = (
+            table.clusters is not None and fit.score is None
+        )  # it took rows as independent
+        if self.table.skips:
             fit.dag = credit_gates(self._score(fit), fit.dag, self.constraints)
-        if imputing or (table.skips and not learner.takes_blanks) or table.weights is not None:
+        if imputing or self.table.skips or table.weights is not None or unclustered:
             fit.dag = confirm(
                 self.imputation.observed,
                 self._score(fit),

@@ -12,15 +12,16 @@ import pyarrow.parquet as pq
 
 from leafwise.errors import InputError
 from leafwise.runtime.atomic import atomically
+from leafwise.table.scale import Scale
 from leafwise.table.table import Decision, Skip, Table
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(version: object, path: str | Path) -> None:
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(
-            f"{path} has format {version}, and this leafwise reads format {FORMAT}. "
+            f"{path} has format {version}, and this leafwise reads formats 1 to {FORMAT}. "
             "Upgrade leafwise to open it."
         )
 
@@ -40,36 +41,54 @@ def read_about(path: str | Path) -> dict[str, Any]:
 
 def write_table(path: str | Path, table: Table) -> None:
     """One column of codes per variable, then the row counts and whatever else the table has."""
+    extras = [] if table.weights is None else [("weights", table.weights)]
+    extras += [("clusters", key) for key in (() if table.clusters is None else table.clusters)]
     columns = [*zip(table.names, table.codes, strict=True), ("(count)", table.counts)]
-    extras = [name for name in ("weights", "clusters") if getattr(table, name) is not None]
-    columns += [(f"({name})", getattr(table, name)) for name in extras]
+    columns += [(f"({name})", values) for name, values in extras]
+    columns += [(f"(value) {name}", values) for name, values in table.values.items()]
     if table.intervened is not None:
         columns += zip((f"(set) {name}" for name in table.names), table.intervened, strict=True)
     stored = pa.table([values for _, values in columns], [name for name, _ in columns])
-    about = {"labels": table.labels, "audit": table.audit, "skips": table.skips, "extras": extras}
+    about = {
+        **{part: getattr(table, part) for part in ("labels", "audit", "skips", "scales", "titles")},
+        "extras": [name for name, _ in extras],
+        "values": list(table.values),
+    }
     _write(path, stored, about)
 
 
 def read_table(path: str | Path) -> Table:
+    """Format 1 has no scales, values or titles, so its variables are unordered."""
     stored, about = _read(path)
-    count, extras = len(about["labels"]), about["extras"]
-    columns = [column.to_numpy() for column in stored.columns]
-    was_set = columns[count + 1 + len(extras) :]
+    columns = (column.to_numpy() for column in stored.columns)
+    codes, counts = [next(columns) for _ in about["labels"]], next(columns)
+    extras = [(name, next(columns)) for name in about["extras"]]
+    values = {name: next(columns) for name in about.get("values", ())}
+    keys, was_set = [own for name, own in extras if name == "clusters"], list(columns)
     return Table(
-        names=tuple(stored.column_names[:count]),
+        names=tuple(stored.column_names[: len(codes)]),
         labels=tuple(map(tuple, about["labels"])),
-        codes=np.array(columns[:count]),
-        counts=columns[count].copy(),
+        codes=np.array(codes),
+        counts=counts.copy(),
+        weights=dict(extras).get("weights"),
         intervened=np.array(was_set) if was_set else None,
+        clusters=np.array(keys) if keys else None,
         audit=tuple(Decision(*decision) for decision in about["audit"]),
         skips=tuple(Skip(*skip) for skip in about.get("skips", ())),
-        **dict(zip(extras, columns[count + 1 :], strict=False)),
+        scales={
+            name: Scale(kind, ranked, tuple(points), is_date)
+            for name, (kind, ranked, points, is_date) in about.get("scales", {}).items()
+        },
+        values=values,
+        titles=about.get("titles", {}),
     )
 
 
 def table_digest(table: Table) -> str:
-    digest = hashlib.sha256(json.dumps([table.names, table.labels]).encode())
-    for part in (table.codes, table.counts, table.weights, table.intervened, table.clusters):
+    kinds = [table.scale(variable)[:2] for variable in range(table.variables)]
+    digest = hashlib.sha256(json.dumps([table.names, table.labels, kinds]).encode())
+    parts = (table.codes, table.counts, table.weights, table.intervened, table.clusters)
+    for part in (*parts, *table.values.values()):
         digest.update(b"-" if part is None else np.ascontiguousarray(part).data)
     return digest.hexdigest()
 

@@ -11,6 +11,7 @@ from leafwise.table.scale import Scale
 
 MISSING = 255
 NOT_ASKED = "(not asked)"
+OTHER = "(other)"  # the rare labels, pooled
 _UNORDERED = Scale()
 
 
@@ -37,7 +38,7 @@ class Table:
     counts: np.ndarray  # int64 [row]: how many individuals the row stands for
     weights: np.ndarray | None = None  # float64 [row]: each individual's sampling weight
     intervened: np.ndarray | None = None  # bool [variable, row]: set by the experimenter
-    clusters: np.ndarray | None = None  # int64 [key, row], the largest groups first
+    clusters: np.ndarray | None = None  # int64 [key, row], the largest groups first; -1 for none
     audit: tuple[Decision, ...] = ()
     skips: tuple[Skip, ...] = ()
     scales: Mapping[str, Scale] = field(default_factory=dict)  # of those that have an order
@@ -157,7 +158,7 @@ class Table:
         if self.intervened is not None:
             keys += [column for column in self.intervened if column.any()]
         if self.clusters is not None:
-            keys += list(self.clusters)
+            keys += list(self.clusters + 1)
         amounts = [*self.values.values(), *([] if self.weights is None else [self.weights])]
         keys += [np.unique(column, return_inverse=True)[1] for column in amounts]
         rank, first = rank_rows(keys, len(self.counts))

@@ -37,7 +37,7 @@ def read_amounts(column: pd.Series, role: str, decimal: str | None) -> np.ndarra
     return amounts
 
 
-def read_clusters(column: pd.Series) -> np.ndarray:
+def read_clusters(column: pd.Series) -> Draft:
     codes, text = distinct_text(column)
     cluster = np.append(
         np.where([label in BLANKS for label in text], -1, pd.factorize(text, sort=True)[0]), -1
@@ -48,8 +48,8 @@ def read_clusters(column: pd.Series) -> np.ndarray:
         )
     groups, cluster = np.unique(cluster, return_inverse=True)
     if len(groups) < 5:
-        raise InputError(f"The cluster column {column.name!r} needs 5 groups or more to resample.")
-    return cluster
+        raise InputError(f"The cluster column {column.name!r} needs 5 groups or more.")
+    return Draft(str(column.name), cluster, groups.astype(object), np.full(len(groups), np.nan))
 
 
 def refuse_totals(variables: Sequence[Draft], counts: np.ndarray) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from leafwise.reading.column import Draft
+from leafwise.reading.column import FEW_VALUES, Draft
 from leafwise.table.table import Decision
 
 _FEWEST_ITEMS = 6
@@ -15,7 +15,8 @@ def blank_straight_lines(variables: list[Draft], counts: np.ndarray) -> list[Dec
     """A battery is all the columns that have the same three or more labels."""
     batteries = defaultdict(list)
     for variable in variables:
-        batteries[tuple(variable.labels)].append(variable)
+        if len(variable.labels) <= FEW_VALUES:
+            batteries[tuple(variable.labels)].append(variable)
     decisions = []
     for labels, items in batteries.items():
         if len(labels) > 2 and len(items) >= _FEWEST_ITEMS:
@@ -29,8 +30,8 @@ def _settle(items: list[Draft], counts: np.ndarray) -> list[Decision]:
     if not 2 * _FEWEST_ROWS <= counts[rows].sum() <= counts.sum() / 5:
         return []
     found = (
-        f"{counts[rows].sum():,} rows give one answer to all {len(items)} items like "
-        f"{items[0].name!r}, and few come close"
+        f"{counts[rows].sum():,} rows give one answer to all of "
+        f"{', '.join(item.name for item in items)}, and few come close"
     )
     # Careless people pick any answer. A clump at one or two may be real, such as the healthy.
     if len(np.unique(answer[rows])) < 3:
