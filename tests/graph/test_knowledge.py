@@ -3,7 +3,9 @@ import pytest
 from networks import arrows, skeleton, survey
 
 import leafwise
+from leafwise.graph.knowledge import resolve
 from leafwise.learners import LEARNERS
+from leafwise.settings import Knowledge
 
 METHODS = [*LEARNERS, *(f"score+{learner}" for learner in LEARNERS), "random+pc"]
 pytestmark = pytest.mark.filterwarnings("ignore:the Discrete SCORE order")
@@ -61,3 +63,41 @@ def test_names_in_a_file_stay_text(tmp_path):
     (tmp_path / "k.yaml").write_text("required: [[no, 007]]\nforbidden:\n")
     frame = survey().rename(columns={"a": "no", "b": "007"})
     assert ("no", "007") in arrows(leafwise.discover(frame, knowledge=tmp_path / "k.yaml"))
+
+
+NAMES = ["age", "q1", "q2", "q*", "death"]
+
+
+def banned(**knowledge):
+    forbidden = resolve(Knowledge.parse(knowledge), NAMES, {}).forbidden
+    return {(NAMES[a], NAMES[b]) for a, b in np.argwhere(forbidden) if a != b}
+
+
+def test_roots_outcomes_groups_and_patterns():
+    assert banned(roots=["age"]) == banned(randomised=["a?e"]) == {(n, "age") for n in NAMES[1:]}
+    assert (
+        banned(outcomes=["death"])
+        == banned(forbidden=[["death", "*"]])
+        == {("death", n) for n in NAMES[:-1]}
+    )
+    assert len(banned(unlinked=[["q?"]])) == 6 and not banned(unlinked=[["q*"]])  # a real name wins
+    assert banned(tiers=[["age"], ["*"], ["death"]]) == banned(roots=["age"], outcomes=["death"])
+    with pytest.raises(leafwise.InputError, match="'z\\*' matches no variable"):
+        banned(roots=["z*"])
+
+
+def test_tetrads_files(tmp_path):
+    (tmp_path / "k.txt").write_text(
+        "/knowledge\naddtemporal\n1 age\n2* q1 q2\n3 death\n\nforbiddirect\nage q1\nrequiredirect\nq2 death\n"
+    )
+    assert Knowledge.load(tmp_path / "k.txt") == Knowledge(
+        tiers=[["age"], ["q1", "q2"], ["death"]],
+        unlinked=[["q1", "q2"]],
+        forbidden=[("age", "q1")],
+        required=[("q2", "death")],
+    )
+
+
+def test_one_tier_is_pointed_out():
+    with pytest.warns(UserWarning, match="one tier constrains nothing"):
+        leafwise.discover(survey(), knowledge={"tiers": [["a", "b"]]})

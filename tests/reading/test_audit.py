@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from networks import SURVEY_EDGES, skeleton, survey
 
 import leafwise
-from leafwise.reading.load import load_table
+from leafwise.reading.load import Audit, load_table
 from leafwise.reading.quantities import quantile_bins
+from leafwise.reading.read import Columns
 from leafwise.settings import Reading
 from leafwise.table.table import MISSING
 
@@ -17,11 +18,8 @@ RNG = np.random.default_rng(0)
 
 def read(values, **reading):
     """A column's labels, its codes in the rows' order, and the decisions about it."""
-    from leafwise.reading.load import Audit
-
-    table = Audit(
-        survey(ROWS).assign(x=np.resize(np.array(values, object), ROWS)), [], Reading(**reading)
-    ).table()
+    frame = survey(ROWS).assign(x=np.resize(np.array(values, object), ROWS))
+    table = Audit(Columns(frame, [], {}), Reading(**reading)).table()
     decisions = {entry.action: entry.detail for entry in table.audit if entry.column == "x"}
     return table.labels[table.names.index("x")], table.codes[table.names.index("x")], decisions
 
@@ -145,8 +143,8 @@ def test_marks_of_missing_and_the_answer_none():
     assert "(empty)" not in read(["asthma", "gout", "asthma; gout", "None", ""])[0]
     assert "two codings" in read(["Yes", "No", "1", "2"])[2]["warning"]
     assert read(["x", ""])[0] == ("(empty)", "x")
-    assert "-99 means missing" in read([1, 2, 3, -99])[2]["check"]
-    assert "-1 means missing" in read([1, 2, 3, -1])[2]["check"]
+    assert read([1, 2, 3, -99])[0] == ("1", "2", "3")
+    assert "-1 means missing" in read([1, 2, 3, 2, -1])[2]["check"]
     assert "check" not in read([-1, 0, 1])[2]
     assert read([1, 2, 3, -99.0], blanks=["-99"])[0] == ("1", "2", "3")
 
@@ -233,3 +231,22 @@ def test_each_decision_can_be_overridden():
         labels(range(300), keep=True)
     with pytest.raises(leafwise.InputError, match="Did you mean 'x'"):
         read([1, 2], drop=["X"])
+
+
+def test_rare_flags_that_never_meet_are_no_dummies():
+    flags = pd.DataFrame(RNG.random((600, 100)) < 0.015).astype(int).add_prefix("dx_")
+    assert load_table(flags, Reading()).variables == 100
+
+
+def test_a_formula_is_a_recoding_and_a_common_trend_is_not():
+    wage = RNG.lognormal(3, 0.5, ROWS)
+    frame = pd.DataFrame({"wage": wage, "log": np.log(wage), "rank": wage + np.sin(wage)})
+    assert set(load_table(frame, Reading()).names) == {"wage", "rank"}
+
+
+def test_the_terminal_shows_every_change_with_the_gravest_first():
+    frame = survey(ROWS).assign(**{f"k{k}": k for k in range(20)}, age=MEASURED)
+    frame.loc[::2, "a"] = frame.a.str.upper()
+    lines = repr(leafwise.discover(frame)).splitlines()
+    assert lines[0] == ", ".join(f"k{k}" for k in range(20)) + ": left out (constant)"
+    assert lines[1].startswith("a: folded") and "age: binned (the values are kept too)" in lines

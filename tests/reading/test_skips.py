@@ -103,3 +103,41 @@ def test_blanks_by_chance_or_tendency_are_no_skips(rows, share):
     chance = np.where(frame.n0 == 0, 0.75, share)[:, None]
     blank = np.random.default_rng(1).random(frame.shape) < chance * (frame.columns != "n0")
     assert not load_table(frame.mask(blank), Reading()).skips
+
+
+def test_a_near_miss_imposes_nothing():
+    frame = questionnaire()[["ever", "pipe", "old"]]
+    frame.loc[frame.index[frame.ever == "no"][:60], "pipe"] = "no"
+    assert not load_table(frame, Reading()).skips
+    frame = questionnaire()[["ever", "pipe", "old"]]
+    assert not load_table(frame.assign(pipe=frame["pipe"][::2]), Reading()).skips
+
+
+def test_a_country_that_did_not_ask_is_no_gate():
+    frame = questionnaire()[["ever", "pipe", "old"]]
+    frame["land"] = frame.pop("ever").map({"no": "Chile", "yes": "Peru"})
+    assert not load_table(frame, Reading()).skips
+
+
+def test_breaking_off_is_missingness():
+    frame, rng = noise(8, 1000, 0), np.random.default_rng(0)
+    frame["n1"] = rng.choice(["bus", "car", "bus, car"], 1000)
+    last = np.where(rng.random(1000) < 0.2, rng.integers(1, 8, 1000), 8)
+    frame = frame.mask(np.arange(8) >= last[:, None]).assign(z9=np.where(last == 8, "yes", "no"))
+    result = leafwise.discover(frame)
+    assert not result.table.skips and result.edges.empty
+
+
+def test_knowledge_turns_a_skip_back_into_blanks():
+    result = leafwise.discover(
+        questionnaire()[["ever", "pipe", "old"]], knowledge={"roots": ["pipe"]}
+    )
+    assert not result.table.skips and result.table.has_missing
+
+
+@pytest.mark.parametrize("method", ["search", "pc", "gam", "ocd"])
+def test_a_gate_keeps_its_other_edges(method):
+    frame = questionnaire()[["male", "ever", "pipe"]]
+    assert skeleton(leafwise.discover(frame, method)) == set(
+        map(frozenset, [("male", "ever"), ("ever", "pipe")])
+    )

@@ -37,8 +37,8 @@ def test_strength_is_the_score_lost_and_no_single_step_gains(seed):
     table = load_table(varied_frame(seed), Reading())
     study = Study(table, Knowledge(required=[("X1", "X2")], forbidden=[("X3", "X1")]))
     edges = study.run(Method.build("search")).edges
-    calibration = study.learn(Method.build("search"))[0].score.calibration
-    score, prior = scoring.Score(table, calibration), StructurePrior.of(table.variables)
+    fit = study.learn(Method.build("search"))[0]
+    score, prior = scoring.Score(table, fit.score.calibration), StructurePrior.of(table.variables)
     dag = matrix_of(edges, table.names)
     parents, later = parents_of(dag), descendants(dag)
     for edge in edges.itertuples():
@@ -46,7 +46,7 @@ def test_strength_is_the_score_lost_and_no_single_step_gains(seed):
         fewer = tuple(parent for parent in parents[child] if parent != source)
         lost = score.family(child, parents[child]) - score.family(child, fewer)
         assert edge.strength == pytest.approx(lost, abs=0.006) and (edge.imposed or lost >= 0)
-    for source, child in np.argwhere(~dag & ~later.T & ~study.constraints.forbidden).tolist():
+    for source, child in np.argwhere(~dag & ~later.T & ~fit.forbidden).tolist():
         now, more = parents[child], tuple(sorted((*parents[child], source)))
         gain = score.family(child, more) - score.family(child, now)
         assert gain + prior.log_odds(len(more)) - prior.log_odds(len(now)) <= 1e-6

@@ -39,6 +39,7 @@ class Fit:
     dag: np.ndarray
     undirected: np.ndarray | None = None  # the DAG's edges whose direction is arbitrary
     score: "Score | None" = None  # the one that the graph maximises, if the learner used it
+    forbidden: np.ndarray | None = None  # by the knowledge, and by the learner itself
     notes: list[str] = field(default_factory=list)
 
     @property

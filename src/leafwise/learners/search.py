@@ -27,7 +27,12 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
     search = Search(score, problem.constraints, means, problem.start)
     with progress("Searching", PHASES) as advance:
         search.run(EFFORTS[settings.effort], problem.order, advance)
-    return Fit(search.dag, score=search.score)
+    fit = Fit(search.dag, score=search.score, forbidden=search.constraints.forbidden)
+    if search.constraints is not problem.constraints:
+        fit.notes.append(
+            "Links that only the coarseness of ordered answers explains were left out."
+        )
+    return fit
 
 
 LEARNER = Learner(SearchSettings, learn, MAX_COLUMNS, takes_design=True)

@@ -26,6 +26,7 @@ _NUMERIC_DATE = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d\d)(?:,? .*)
 _LONG_DURATION = re.compile(r"(2[4-9]|[3-9]\d|\d{3,}):\d\d:\d\d")  # no time of day
 _DATES = (
     re.compile(r"\d{4}[-/.]\d{1,2}(?:[-/.]\d{1,2}(?:[ T].*)?)?"),
+    re.compile(r"\d{4}[ -]?Q[1-4]"),
     _NUMERIC_DATE,
     re.compile(rf"(?i)(?:[a-z]+,? )?(?:\d{{1,2}}(?:\w\w|\.)?[- ])?{_MONTH}\.?[- ].*\d\d.*"),
     re.compile(r"(?i)\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]m)?"),
@@ -104,7 +105,13 @@ def parse_dates(labels: np.ndarray, name: str, day_first: bool | None, needed: b
                     "or the month first. Say which: `day_first`, --day-first or --month-first."
                 )
             leading_day = over_twelve[0] if day_first is None else day_first
-        parsed = pd.to_datetime(labels[matches], "coerce", leading_day, utc=True, format="mixed")
+        parsed = pd.to_datetime(
+            [own.replace(" Q", "Q") for own in labels[matches]],
+            "coerce",
+            leading_day,
+            utc=True,
+            format="mixed",
+        )
         seconds[matches] = (parsed.as_unit("ms") - _EPOCH).total_seconds()
     return seconds
 

@@ -76,8 +76,12 @@ def _lead(sizes: np.ndarray, marginal: np.ndarray) -> float:
     individuals = 0.0
     for count in marginal:
         individuals += count
-    each = min(individuals / _ROWS_PER_NAT, _MOST_LEAD_EACH)
-    return _LEAD + (free - largest) * (len(marginal) - 1) * each
+    return _LEAD + (free - largest) * (len(marginal) - 1) * lead_each(individuals)
+
+
+@kernel
+def lead_each(individuals: float) -> float:
+    return min(individuals / _ROWS_PER_NAT, _MOST_LEAD_EACH)
 
 
 @subroutine

@@ -36,21 +36,24 @@ def observed_evidence(
     if table.weights is None:
         score = Score(Layouts(part, bits=False), calibration)
         return [score.evidence(own, inputs, place) for place in places]
-    layouts = (Layouts(part, _effective_mass(part, inputs, place), bits=False) for place in places)
+    layouts = (
+        Layouts(part, _effective_mass(part, own, inputs, place), bits=False) for place in places
+    )
     return [
         Score(scaled, calibration).evidence(own, inputs, place)
         for scaled, place in zip(layouts, places, strict=True)
     ]
 
 
-def _effective_mass(table: Table, parents: Sequence[int], tested: int) -> np.ndarray:
-    """Scale each configuration, with and without the tested parent, to its effective size.
+def _effective_mass(table: Table, child: int, parents: Sequence[int], tested: int) -> np.ndarray:
+    """Scale the margins of the child and of the tested parent, in each stratum of the other
+    parents, to their own effective sizes.
 
-    One overall scale would overrate the cells where heavy rows gather. Scaling by the parents
-    alone keeps a conditional independence exact.
+    One overall scale would overrate the cells where heavy rows gather. Scaling margins keeps a
+    conditional independence exact.
     """
     mass = table.mass
-    others = [parent for parent in parents if parent != tested]
+    others = [child, *(parent for parent in parents if parent != tested)]
     groupings = [rank_rows(table.codes[list(own)], len(mass))[0] for own in (others, parents)]
     for groups in groupings * _RESCALINGS:
         squares = np.bincount(groups, mass * mass / table.counts)

@@ -2,9 +2,9 @@
 
     log p(level | x) = log marginal(level) + Σⱼ contrast[j, level] (aⱼ + bⱼ·x) − log Z(x)
 
-Inputs and contrasts are both orthonormal, so the Hessian is near n times the identity and a few
-steps suffice. The data enter through their sufficient statistics, and a step only sums log Z and
-its gradient, over blocks of cells in loops that vectorise.
+The contrasts are orthonormal, so the Hessian is near n times the inputs' correlations, and with
+that as a start a few steps suffice. The data enter through their sufficient statistics, and a
+step only sums log Z and its gradient, over blocks of cells in loops that vectorise.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from leafwise.runtime.compiled import kernel, subroutine, summing
 _BLOCK = 256  # cells, whose work stays in the fastest cache
 _MEMORY = 8  # steps that L-BFGS remembers
 _MOST_STEPS = 60
-_TOLERANCE = 0.02  # nats
+_TOLERANCE, _RELATIVE_TOLERANCE = 0.02, 3e-5  # nats, and of the gain
+_STEPS_TO_COME = 8  # a fit is given up if this many more of its last gain would not do
 _RIDGE = 1e-3  # keeps a perfect predictor finite, and still lets a total follow from its items
 
 
@@ -32,18 +33,29 @@ class _Problem(NamedTuple):
 
 @kernel
 def logistic_gain(
-    inputs: np.ndarray, counts: np.ndarray, contrasts: np.ndarray, responding: int
+    inputs: np.ndarray,
+    factor: np.ndarray,
+    counts: np.ndarray,
+    contrasts: np.ndarray,
+    responding: int,
+    needed: float,
 ) -> float:
-    """The log likelihood above the marginal's. `counts` is [cell, level]."""
+    """The log likelihood above the marginal's, or -inf once it cannot reach `needed`.
+
+    inputs     in  float32 [input, cell]: standardised
+    factor     in  [input, input]: their Cholesky factor, with reciprocals on the diagonal
+    counts     in  [cell, level]
+    contrasts  in  [contrast, level]: the first `responding` have slopes
+    """
     problem, individuals = _summarise(inputs, counts, contrasts, responding)
     size = len(problem.statistics)
     theta, trial, gradient = np.zeros(size), np.empty(size), problem.statistics.copy()
     moves, turns = np.empty((_MEMORY, size)), np.empty((_MEMORY, size))
     gain = 0.0
     for step in range(_MOST_STEPS):
-        direction = _direction(gradient, moves, turns, step, individuals)
+        direction = _direction(gradient, moves, turns, step, individuals, factor, len(contrasts))
         promised = _dot(direction, gradient) / 2
-        if promised < _TOLERANCE:
+        if promised < max(_TOLERANCE, _RELATIVE_TOLERANCE * gain):
             return gain + max(promised, 0.0)
         length, reached, following = 1.0, -np.inf, gradient
         while not reached > gain:
@@ -56,6 +68,8 @@ def logistic_gain(
         for k in range(size):
             moves[step % _MEMORY, k] = trial[k] - theta[k]
             turns[step % _MEMORY, k] = gradient[k] - following[k]
+        if step > 1 and reached + _STEPS_TO_COME * max(reached - gain, promised) < needed:
+            return -np.inf
         theta, trial, gain, gradient = trial, theta, reached, following
     return gain
 
@@ -84,7 +98,13 @@ def _summarise(
 
 @subroutine
 def _direction(
-    gradient: np.ndarray, moves: np.ndarray, turns: np.ndarray, step: int, individuals: float
+    gradient: np.ndarray,
+    moves: np.ndarray,
+    turns: np.ndarray,
+    step: int,
+    individuals: float,
+    factor: np.ndarray,
+    first: int,
 ) -> np.ndarray:
     """The two loops of L-BFGS."""
     direction, shares, curvatures = gradient.copy(), np.empty(_MEMORY), np.empty(_MEMORY)
@@ -95,12 +115,29 @@ def _direction(
         shares[k] = _dot(moves[k], direction) / curvatures[k]
         _add(direction, -shares[k], turns[k])
         if past == step - 1:
-            scale = curvatures[k] / max(_dot(turns[k], turns[k]), 1e-300)
+            scale = curvatures[k] / max(
+                _dot(turns[k], _decorrelated(turns[k], factor, first)), 1e-300
+            )
+    direction = _decorrelated(direction, factor, first)
     _add(direction, scale - 1, direction)
     for past in range(oldest, step):
         k = past % _MEMORY
         _add(direction, shares[k] - _dot(turns[k], direction) / curvatures[k], moves[k])
     return direction
+
+
+@subroutine
+def _decorrelated(vector: np.ndarray, factor: np.ndarray, first: int) -> np.ndarray:
+    """Each contrast's slopes, which start at `first`, times the inverse of the correlations."""
+    out, size = vector.copy(), len(factor)
+    for start in range(first, len(out), size):
+        own = out[start : start + size]
+        for row in range(size):
+            own[row] = (own[row] - _dot(own[:row], factor[row])) * factor[row, row]
+        for row in range(size - 1, -1, -1):
+            own[row] *= factor[row, row]
+            _add(own[:row], -own[row], factor[row])
+    return out
 
 
 @subroutine
@@ -144,13 +181,19 @@ def _normalise(
 
     Returns the weighted sum of log Z.
     """
-    _fill(norm, 1e-300)
+    _fill(norm, -np.inf)
     for level in range(len(odds)):
         own = odds[level]
         for cell in range(len(norm)):
-            own[cell] = exp(own[cell])
-            norm[cell] += own[cell]
-    total = 0.0
+            norm[cell] = max(norm[cell], own[cell])
+    total = _dot(weights, norm)
+    for level in range(len(odds)):
+        own = odds[level]
+        for cell in range(len(norm)):
+            own[cell] = exp(own[cell] - norm[cell])
+    _fill(norm, 0.0)
+    for level in range(len(odds)):
+        _add(norm, 1.0, odds[level])
     for cell in range(len(norm)):
         total += weights[cell] * log(norm[cell])
         norm[cell] = weights[cell] / norm[cell]

@@ -29,7 +29,6 @@ FORMS: dict[str, Form] = {
     "additive": additive_form,
     "trend": trend_form,
 }
-_UNIFORM_PRICE = 0.5  # nats, for the form in which a root's levels are exactly equally likely
 
 
 class Calibration(NamedTuple):
@@ -37,6 +36,7 @@ class Calibration(NamedTuple):
 
     name: str = "adaptive"  # or bic or bdeu, which have only the table form
     mixture: np.ndarray | None = None  # the weights of the Dirichlet components
+    trusts_order: bool = True  # false once most families have proved to be no trends
 
 
 class Score:
@@ -94,18 +94,23 @@ class Score:
         sample, moments = self.layouts.sample, self.layouts.moments
         return Guide(by_least_squares, sample, subject.child, subject.prior, moments, prices)
 
+    def is_counted(self, child: int, parents: Family) -> bool:
+        """Whether its best form needs only counts, so that tables are a fair guide near it."""
+        return self.form(child, parents) in ("table", "additive")
+
     def is_discounted(self, child: int) -> bool:
         return self.shares is not None and bool((self.shares[child] < 1).any())
 
     def adapted(self, families: Sequence[Family]) -> "Score":
-        """This score, with its Dirichlet components weighted by how well they fit the families."""
+        """This score, with its priors fitted to the families found so far."""
         if self.calibration.name != "adaptive":
             return self
         children = [child for child, parents in enumerate(families) if parents]
         components = np.empty((len(children), COMPONENTS))
         for child, room in zip(children, components, strict=True):
             table_form(self.subject(child), families[child], -math.inf, room)
-        calibration = self.calibration._replace(mixture=fit_mixture(components))
+        counted = sum(self.is_counted(child, families[child]) for child in children)
+        calibration = Calibration("adaptive", fit_mixture(components), 2 * counted <= len(children))
         return Score(self.layouts, calibration, self._given_shares)
 
     @cached_property
@@ -127,7 +132,9 @@ class Score:
             codes, levels = self.table.codes[child], self.table.levels[child]
             marginal = np.bincount(codes, own.weights, levels) * own.unit
             prior = make_prior(self.calibration.name, marginal, self.calibration.mixture)
-            self._subjects[child, share] = Subject(self.layouts, own, prior, marginal)
+            self._subjects[child, share] = Subject(
+                self.layouts, own, prior, marginal, self.calibration.trusts_order
+            )
         return self._subjects[child, share]
 
     def _best(self, child: int, parents: Family, share: float) -> tuple[float, str]:
@@ -137,11 +144,8 @@ class Score:
         return self._scored[key]
 
     def _in_best_form(self, subject: Subject, parents: Family) -> tuple[float, str]:
-        if self.calibration.name != "adaptive":
+        if self.calibration.name != "adaptive" or not parents:
             return table_form(subject, parents, -math.inf), "table"
-        if not parents:
-            uniform = -subject.individuals * math.log(len(subject.marginal)) - _UNIFORM_PRICE
-            return max(subject.empty, uniform), "table"
         best = -math.inf, "table"
         for name, form in FORMS.items():
             if (score := form(subject, parents, best[0])) > best[0]:

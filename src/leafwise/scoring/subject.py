@@ -1,5 +1,6 @@
 """What a form is given: one child, and the rows that count towards its score."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +11,12 @@ import numpy as np
 
 from leafwise.counting.sample import Child, lay_out
 from leafwise.scoring.basis import Basis, build_basis, level_contrasts
-from leafwise.scoring.dirichlet import COMPONENTS, Prior, table_score
+from leafwise.scoring.dirichlet import COMPONENTS, SCORES, Prior, table_score
 from leafwise.scoring.moments import Moments, moments_of
 from leafwise.table.table import Table
 
 Family = tuple[int, ...]  # parents, in ascending order
+_UNIFORM_PRICE = 0.5  # nats, for taking the levels to be exactly equally likely
 
 
 class Layouts:
@@ -54,12 +56,15 @@ class Subject:
     child: Child
     prior: Prior  # of its tables
     marginal: np.ndarray  # [level]
+    trusts_order: bool
 
     @cached_property
     def empty(self) -> float:
         """The log marginal likelihood of its levels under no parents."""
         cells = np.rint(self.marginal / self.child.unit).astype(np.int32)
-        return table_score(cells, self.child.unit, 1.0, self.prior, np.empty(COMPONENTS))
+        free = table_score(cells, self.child.unit, 1.0, self.prior, np.empty(COMPONENTS))
+        uniform = -self.individuals * math.log(len(cells)) - _UNIFORM_PRICE
+        return max(free, uniform) if self.prior.kind == SCORES.index("adaptive") else free
 
     @cached_property
     def individuals(self) -> float:

@@ -1,6 +1,7 @@
 """The phases of the search for the graph with the highest score."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from leafwise.graph.dag import parents_of
 from leafwise.graph.knowledge import Constraints
-from leafwise.scoring.guide import guided
+from leafwise.scoring.guide import Guide, guided
 from leafwise.scoring.prior import StructurePrior
 from leafwise.scoring.score import Score
 from leafwise.scoring.subject import Family
 from leafwise.search.interactions import find_interactions
+from leafwise.search.leaks import is_mostly_trends, latent_guides, leaky_pairs
 from leafwise.search.pool import Pool
 from leafwise.search.rounds import Means, Pace, Rounds
 from leafwise.search.settle import Settler
@@ -44,8 +46,11 @@ class Search:
         self._required = parents_of(constraints.required)
         parents = self._required if start is None else parents_of(start)
         self.rounds = self._rounds(self._exact_pool, parents)
-        self._sketches = [self._sketch_pool(child) for child in range(len(parents))]
+        price = StructurePrior.of(len(parents)).price
+        guides = (score.guide(child, price, by_least_squares=True) for child in range(len(parents)))
+        self._sketches = list(map(self._sketch_pool, guides))
         self._settler = Settler(score, self.prior.price)
+        self._has_trends = bool(score.table.values)
 
     @property
     def dag(self) -> np.ndarray:
@@ -70,6 +75,9 @@ class Search:
             if found and self.rounds.improve(one_round, self._propose):
                 self.improve(effort.pace)
         self.settle()
+        if self._rule_out_leaks():
+            self.improve(effort.pace)
+            self.settle()
         advance()
 
     def sketch(self, order: Sequence[int] | None = None) -> None:
@@ -85,6 +93,9 @@ class Search:
         self.rounds.graph, self.rounds.places = (
             self.rounds.scored(sketch.graph.parents),
             sketch.places,
+        )
+        self._has_trends = bool(self.score.table.values) or is_mostly_trends(
+            self.score, self.rounds
         )
         if any(start.parents):
             self.rounds.consider(start)
@@ -103,19 +114,48 @@ class Search:
         tabled = [own for own in members if self.score.form(own, parents[own]) == "table"]
         # Any member of a table's family could be its child, and in a parity no climb would tell.
         pool.offer({child, *parents[child]} - {node} for child in tabled)
-        # Tables see only a number's bins, so least squares must propose the families around it.
-        if any(self.score.table.scale(own).kind == "number" for own in (node, *blanket)):
-            sketch = self._sketches[node]
-            sketch.widen(parents[node], blanket)
-            self._offer_in_time(pool, sketch, sketch.explore(places[:1]))
+        # Tables know neither order nor values, so near a trend least squares proposes too.
+        if self._has_trends and not all(
+            self.score.is_counted(v, parents[v]) for v in (node, *members)
+        ):
+            self._suggest_sketched(pool, blanket)
         winners = pool.explore(places)
         if self.score.is_discounted(node):  # then its tables are no lower bound
-            self._offer_in_time(pool, pool, winners)
+            for family in list(map(pool.family, dict.fromkeys(winners.tolist()))):
+                if not self.means.deadline.passed():
+                    pool.add(family)
 
-    def _offer_in_time(self, pool: Pool, source: Pool, masks: np.ndarray) -> None:
-        for family in list(map(source.family, dict.fromkeys(masks.tolist()))):
-            if not self.means.deadline.passed():
-                pool.offer([family])
+    def _suggest_sketched(self, pool: Pool, blanket: Family) -> None:
+        """Least squares' winners, moved by as much as it misjudges the present family."""
+        sketch, family = self._sketches[pool.variable], self.rounds.graph.parents[pool.variable]
+        sketch.widen(family, blanket)
+        empty, sketched = self.score.family(pool.variable, ()), sketch.score(family)
+        is_table = self.score.form(pool.variable, family) == "table"
+        # A regression is quick, and gains much from the shape of its noise, which no guide sees.
+        is_cheap = self.score.layouts.basis.continuous[pool.variable]
+        error = 0.0 if is_table else pool.score(family) - empty - sketched
+        for other in map(sketch.family, dict.fromkeys(sketch.explore(self.rounds.places).tolist())):
+            gain = sketch.score(other)
+            if is_cheap and not self.means.deadline.passed():
+                pool.add(other)
+            pool.suggest(other, empty + gain + error * min(max(gain, 0) / max(sketched, 1), 1))
+
+    def _rule_out_leaks(self) -> bool:
+        """Forbid the pairs that only coarse answers link. Returns whether the graph had one."""
+        if self.means.deadline.passed() or not (guides := latent_guides(self.score, self.rounds)):
+            return False
+        latent = self._rounds(
+            lambda child: self._sketch_pool(guides[child]), self.rounds.graph.parents
+        )
+        latent.improve(_SKETCH._replace(patience=2))
+        leaks = leaky_pairs(self.score, self.dag, latent.dag, self.constraints.required)
+        if not (leaks & self.dag).any():
+            return False
+        self.constraints = replace(self.constraints, forbidden=self.constraints.forbidden | leaks)
+        self._sketches = [self._sketch_pool(pool.guide) for pool in self._sketches]
+        self._settler = Settler(self.score, self.prior.price)
+        self.rounds = self._rounds(self._exact_pool, latent.graph.parents)
+        return True
 
     def _adapt_score(self) -> None:
         """Fit the score's mixture to the families found so far, and score them again."""
@@ -142,9 +182,8 @@ class Search:
         guide = score.guide(child, prior.price, by_least_squares=False)
         return Pool(guide, posterior, self._required[child], ~self.constraints.forbidden[:, child])
 
-    def _sketch_pool(self, child: int) -> Pool:
-        price = StructurePrior.of(self.score.table.variables).price
-        guide = self.score.guide(child, price, by_least_squares=True)
+    def _sketch_pool(self, guide: Guide) -> Pool:
+        child = guide.child.variable
 
         @cache
         def estimate(family: Family) -> float:

@@ -52,10 +52,12 @@ def remember(memo: Memo, masks: np.ndarray, scores: np.ndarray) -> None:
 
 
 @kernel
-def correct(memo: Memo, mask: int, score: float) -> bool:
-    """Give a set its exact score. Returns whether the figure that it replaces was too high."""
+def correct(memo: Memo, mask: int, score: float, is_exact: bool) -> bool:
+    """An estimate can only raise a set's figure. Returns whether an exact score lowered it."""
     entry = memo.slots[_slot(memo.masks, memo.slots, mask)] - 1
     if entry >= 0 and score < memo.scores[entry] + _SAME:
+        if not is_exact:
+            return False
         too_high, memo.scores[entry] = score < memo.scores[entry] - _SAME, score
         return too_high
     remember(memo, np.full(1, mask), np.full(1, score))

@@ -66,15 +66,25 @@ class Pool:
     def add(self, family: Family) -> None:
         if family in self.exact:
             return
-        if not self.slot.keys() >= set(family):
-            self._admit(family)
-        if self.slot.keys() >= set(family):
-            if self.memo.size[0] == len(self.memo.masks):
-                self._enlarge()
-            mask = sum(1 << self.slot[parent] for parent in family)
-            if compiled.correct(self.memo, mask, self.score(family)):
+        if (mask := self._make_room(family)) is not None:
+            if compiled.correct(self.memo, mask, self.score(family), True):
                 self.good, self.sifted = self.good[:0], 0  # the old figure may have hidden others
             self.exact.add(family)
+
+    def suggest(self, family: Family, estimate: float) -> None:
+        """Let a chain try the family. It is scored only if one ends with it."""
+        if family not in self.exact and (mask := self._make_room(family)) is not None:
+            compiled.correct(self.memo, mask, estimate, False)
+
+    def _make_room(self, family: Family) -> int | None:
+        """Returns its mask, unless it has too many members."""
+        if not self.slot.keys() >= set(family):
+            self._admit(family)
+        if not self.slot.keys() >= set(family):
+            return None
+        if self.memo.size[0] == len(self.memo.masks):
+            self._enlarge()
+        return sum(1 << self.slot[parent] for parent in family)
 
     def explore(self, places: Iterable[np.ndarray]) -> np.ndarray:
         """Climb to the best set in each order next to these. Returns the masks of those sets."""

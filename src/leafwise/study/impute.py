@@ -44,7 +44,8 @@ def impute(
     for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
         if deadline.passed():
             break
-        score = Score(_copy(completed))
+        # Bins are enough for this graph, and far quicker.
+        score = Score(replace(completed, codes=completed.codes.copy(), scales={}, values={}))
         search = Search(score, constraints, Means(rng, threads, deadline), start=dag)
         if not step:
             search.sketch()

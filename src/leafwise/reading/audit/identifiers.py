@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from leafwise.reading.column import FEW_VALUES, Draft
+from leafwise.reading.column import FEW_VALUES, MOST_LABELS, Draft
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|seqn|mrn|[ep]id)($|[\W_]))|[a-z](Id|ID)$"
@@ -12,10 +12,11 @@ _ID_NAME = re.compile(
     r"|(?i:^(u?subj|pat|case|study|resp|record|user|hh|household)id$)"
 )
 _TIME_NAME = re.compile(
-    r"(?i)time|year|month|week|day|date|period|trend|(^|[\W_])(t|age|yr)($|[\W_])"
+    r"(?i)time|year|month|week|day|date|period|trend|rank|(^|[\W_])(t|age|yr)($|[\W_])"
 )
 _CALENDAR = (1500, 2100)
 _FEWEST = 8  # values, all different, before that says anything
+_RANDOM_SPAN = 3
 _TIES_DUE = 7  # a measurement this dense would tie so often; by chance none do in 1 of 1,000
 
 
@@ -24,7 +25,7 @@ def is_named_id(draft: Draft) -> bool:
 
 
 def is_time(draft: Draft) -> bool:
-    """Time is as even and as unique as a row number, and is a cause of much."""
+    """A time or a rank is as even and as unique as a row number, and means something."""
     if not draft.is_numeric:
         return False
     in_calendar = _CALENDAR[0] < np.nanmin(draft.values) < np.nanmax(draft.values) < _CALENDAR[1]
@@ -59,9 +60,7 @@ def reason_to_leave_out(draft: Draft, counts: np.ndarray) -> str | None:
     steps = np.diff(numbers)
     if (steps == 1).all() or len(steps) / (2 * np.median(steps)) > 2 * _TIES_DUE:
         return "a row number or an ID: it is dense, and no value repeats"
-    same_length = len(set(map(len, draft.labels))) == 1
-    return (
-        "an ID: even digits that never repeat"
-        if same_length and levels > 50 and is_even(numbers)
-        else None
-    )
+    # Random digits fill most of the range of their length, and fill it evenly.
+    digits = len(set(map(len, draft.labels))) == 1 and numbers[-1] > _RANDOM_SPAN * numbers[0]
+    is_random = digits and levels > MOST_LABELS and is_even(numbers)
+    return "an ID: even digits that never repeat" if is_random else None

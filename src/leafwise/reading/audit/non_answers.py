@@ -50,7 +50,7 @@ def _suspects(draft: Draft, counts: np.ndarray) -> list[tuple[str, bool]]:
     words = draft.labels[np.isnan(draft.values)][:1000]
     found = [(word, True) for word in words if NO_ANSWER.fullmatch(word)]
     found += [(word, False) for word in words if MAYBE_NO_ANSWER.fullmatch(word)]
-    numeric = np.flatnonzero(np.isfinite(draft.values) & (not draft.is_date))
+    numeric = np.flatnonzero(np.isfinite(draft.values) & (draft.is_numeric and not draft.is_date))
     for side, pattern in ((numeric, _LOW_CODE), (numeric[::-1], _HIGH_CODE)):
         found += _codes(draft, side, pattern, counts)
     if not found or len(draft.labels) - len(found) < 2:

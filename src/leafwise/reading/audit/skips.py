@@ -89,7 +89,7 @@ def mark_skips(variables: list[Draft], counts: np.ndarray, exempt: set[str]) -> 
             continue
         advice = "if such values exist and were not collected, mark it `unrecorded`"
         question.note("follow-up", f"{pattern}, so it is {NOT_ASKED} there; {advice}")
-        question.add_level(NOT_ASKED, absent[question] & (open_rows == 0))
+        question.add_level(NOT_ASKED, absent.pop(question) & (open_rows == 0))
         skips += [Skip(gate.name, question.name) for gate, _ in gates]
     return skips
 
