@@ -88,7 +88,8 @@ def test_roots_outcomes_groups_and_patterns():
 
 def test_tetrads_files(tmp_path):
     (tmp_path / "k.txt").write_text(
-        "/knowledge\naddtemporal\n1 age\n2* q1 q2\n3 death\n\nforbiddirect\nage q1\nrequiredirect\nq2 death\n"
+        "/knowledge\naddtemporal\n1 age\n2* q1 q2\n3 death\n\n"
+        "forbiddirect\nage q1\nrequiredirect\nq2 death\n"
     )
     assert Knowledge.load(tmp_path / "k.txt") == Knowledge(
         tiers=[["age"], ["q1", "q2"], ["death"]],

@@ -11,7 +11,6 @@ import leafwise
 from leafwise.graph.dag import descendants, matrix_of, parents_of
 from leafwise.reading.load import load_table
 from leafwise.scoring import score as scoring
-from leafwise.scoring.prior import StructurePrior
 from leafwise.settings import Knowledge, Reading
 from leafwise.simulate.graphs import erdos_renyi
 from leafwise.simulate.mechanisms import additive_network, categorical_network
@@ -38,7 +37,7 @@ def test_strength_is_the_score_lost_and_no_single_step_gains(seed):
     study = Study(table, Knowledge(required=[("X1", "X2")], forbidden=[("X3", "X1")]))
     edges = study.run(Method.build("search")).edges
     fit = study.learn(Method.build("search"))[0]
-    score, prior = scoring.Score(table, fit.score.calibration), StructurePrior.of(table.variables)
+    score, prior = scoring.Score(table, fit.score.calibration), fit.score.prior
     dag = matrix_of(edges, table.names)
     parents, later = parents_of(dag), descendants(dag)
     for edge in edges.itertuples():

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from leafwise.counting.sample import FIXED_POINT_TOTAL, Child
 from leafwise.scoring.basis import Basis
 from leafwise.table.table import Table
 
-_STEPS_PER_HALVING = 2  # shares are rounded to these, so that a family has few different ones
+_STEPS_PER_HALVING = 4  # shares are rounded to these, so that a family has few different ones
 _MOST_COLUMNS = 12  # of one variable, for its likeness within clusters
 
 
@@ -24,6 +25,24 @@ def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
             alike = (alike / pairs).clip(0, 1)
             effect += pairs / table.rows * np.outer(alike, alike)
     return 1 / effect
+
+
+def discounted(child: Child, table: Table, share: float) -> Child:
+    """The child with its rows weighed down to about this share, most in the largest clusters.
+
+    One factor for all would leave a large cluster looking like several rows that agree.
+    """
+    partners = np.zeros(len(table.counts))
+    for key in () if table.clusters is None else table.clusters:
+        partners += (np.bincount(key + 1, table.counts)[key + 1] - 1) * (key >= 0)
+    if not np.ptp(partners):
+        return child._replace(unit=child.unit * share)
+    typical = np.average(partners, weights=table.counts)
+    alike = min((1 / share - 1) / typical, 1.0)
+    mass = child.weights * child.unit * share * (1 + alike * typical) / (1 + alike * partners)
+    unit = max(mass.sum(), 1e-9) / FIXED_POINT_TOTAL
+    weights, no_bits = np.rint(mass / unit).astype(np.int32), np.empty((0, 0), np.uint64)
+    return child._replace(weights=weights, unit=unit, bits=no_bits, masked=True)
 
 
 def rounded(shares: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ class Guide(NamedTuple):
     prior: Prior
     moments: Moments
     prices: np.ndarray  # [variable]: what each costs as a parent
+    offset: float  # puts a table of fewer rows on the scale of the whole
 
 
 @kernel
@@ -34,7 +35,7 @@ def guided(guide: Guide, base: np.ndarray, extras: np.ndarray) -> np.ndarray:
     else:
         room = np.empty(COMPONENTS)
         scores = extension_scores(guide.sample, child, guide.prior, base, extras, room)
-    price = 0.0
+    price = -guide.offset
     for parent in base:
         price += guide.prices[parent]
     for place, extra in enumerate(extras):

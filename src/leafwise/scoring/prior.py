@@ -6,6 +6,7 @@ from typing import NamedTuple
 # Among the many parent sets of a wide table, some chance one would beat having none.
 _MOST_ROOT_BONUS = 1.5
 _WIDE = 20  # variables, from which the whole bonus is given
+_FIRST_GRAPHS_LUCK = 0.5  # nats: a chance edge in it has lowered its own price
 
 
 class StructurePrior(NamedTuple):
@@ -15,12 +16,13 @@ class StructurePrior(NamedTuple):
     root_bonus: float = 0.0
 
     @classmethod
-    def of(cls, variables: int, score: str = "adaptive") -> "StructurePrior":
-        """Each variable expects about one parent. The classical scores have a flat prior."""
-        if score != "adaptive":
-            return cls()
-        others = max(variables - 1, 1)
-        return cls(math.log(others), _MOST_ROOT_BONUS * min((others - 1) / (_WIDE - 2), 1))
+    def of(cls, variables: int, edges: int | None = None) -> "StructurePrior":
+        """Each variable expects about one parent, or fewer if a first graph had few `edges`."""
+        others, pairs = max(variables - 1, 1), math.comb(variables, 2)
+        price = math.log(others)
+        if edges is not None:
+            price = max(price, math.log((pairs - edges + 1) / (edges + 1)) + _FIRST_GRAPHS_LUCK)
+        return cls(price, _MOST_ROOT_BONUS * min((others - 1) / (_WIDE - 2), 1))
 
     def log_odds(self, parents: int) -> float:
         return -self.price * parents if parents else self.root_bonus

@@ -13,9 +13,10 @@ import numpy as np
 
 from leafwise.scoring.additive import additive_form
 from leafwise.scoring.dirichlet import COMPONENTS, fit_mixture, make_prior
-from leafwise.scoring.effective import cluster_shares, rounded
+from leafwise.scoring.effective import cluster_shares, discounted, rounded
 from leafwise.scoring.guide import Guide
 from leafwise.scoring.least_squares import added_evidence
+from leafwise.scoring.prior import StructurePrior
 from leafwise.scoring.regression_form import regression_form
 from leafwise.scoring.subject import Family, Form, Layouts, Subject
 from leafwise.scoring.table_form import table_form
@@ -37,6 +38,7 @@ class Calibration(NamedTuple):
     name: str = "adaptive"  # or bic or bdeu, which have only the table form
     mixture: np.ndarray | None = None  # the weights of the Dirichlet components
     trusts_order: bool = True  # false once most families have proved to be no trends
+    edges: int | None = None  # of a first graph, for the structure prior
 
 
 class Score:
@@ -70,6 +72,13 @@ class Score:
             total += self._best(child, after, share)[0] - self._best(child, before, share)[0]
         return total
 
+    @property
+    def prior(self) -> StructurePrior:
+        """The one that goes with this score. The classical scores have a flat one."""
+        if self.calibration.name != "adaptive":
+            return StructurePrior()
+        return StructurePrior.of(self.table.variables, self.calibration.edges)
+
     def form(self, child: int, parents: Family) -> str:
         return self._best(child, parents, 1.0)[1]
 
@@ -86,13 +95,26 @@ class Score:
         return added_evidence(self.layouts.moments, child, rows, base, extras)
 
     def guide(self, child: int, price: float, by_least_squares: bool) -> Guide:
-        """A guide counts every row, so a discounted parent pays what chance would gain it."""
-        subject, prices = self.subject(child), np.full(self.table.variables, price)
-        if self.shares is not None:
-            half = (self.table.levels - 1) * (self.table.levels[child] - 1) / 2
+        """Where pairs are discounted, a parent pays least squares what chance would gain it, and
+        tables count the smallest of the child's effective samples."""
+        share, prices = 1.0, np.full(self.table.variables, price)
+        if self.shares is not None and by_least_squares:
+            widths = np.bitwise_count(self.layouts.basis.terms[:, 0]).astype(int)
+            half = widths * widths[child] / 2
             prices += (1 / self.shares[child] - 1) * (half + 2 * np.sqrt(half) + price)
-        sample, moments = self.layouts.sample, self.layouts.moments
-        return Guide(by_least_squares, sample, subject.child, subject.prior, moments, prices)
+        elif self.shares is not None:
+            share = self.shares[child].min()
+        subject, layouts = self.subject(child, share), self.layouts
+        offset = self.subject(child).empty - subject.empty
+        return Guide(
+            by_least_squares,
+            layouts.sample,
+            subject.child,
+            subject.prior,
+            layouts.moments,
+            prices,
+            offset,
+        )
 
     def is_counted(self, child: int, parents: Family) -> bool:
         """Whether its best form needs only counts, so that tables are a fair guide near it."""
@@ -110,7 +132,11 @@ class Score:
         for child, room in zip(children, components, strict=True):
             table_form(self.subject(child), families[child], -math.inf, room)
         counted = sum(self.is_counted(child, families[child]) for child in children)
-        calibration = Calibration("adaptive", fit_mixture(components), 2 * counted <= len(children))
+        calibration = Calibration(
+            mixture=fit_mixture(components),
+            trusts_order=2 * counted <= len(children),
+            edges=sum(map(len, families)),
+        )
         return Score(self.layouts, calibration, self._given_shares)
 
     @cached_property
@@ -128,7 +154,7 @@ class Score:
     def subject(self, child: int, share: float = 1.0) -> Subject:
         if (child, share) not in self._subjects:
             own = self.layouts.children[child]
-            own = own._replace(unit=own.unit * share)
+            own = own if share == 1 else discounted(own, self.table, share)
             codes, levels = self.table.codes[child], self.table.levels[child]
             marginal = np.bincount(codes, own.weights, levels) * own.unit
             prior = make_prior(self.calibration.name, marginal, self.calibration.mixture)

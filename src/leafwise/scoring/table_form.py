@@ -58,7 +58,7 @@ def extension_scores(
     index = base_cells = cells = np.empty(0, np.uint32)
     size = np.int64(0)
     for place, extra in enumerate(extras):
-        by_bits = _bits_pay(sample, possible * child_levels, levels[extra], len(extras))
+        by_bits = _bits_pay(child, possible * child_levels, levels[extra], len(extras))
         if by_bits:
             if not len(totals):
                 sets, totals = _base_sets(sample, child, base)
@@ -82,10 +82,10 @@ def extension_scores(
 
 
 @subroutine
-def _bits_pay(sample: Sample, base_cells: float, extra_levels: int, extras: int) -> bool:
+def _bits_pay(child: Child, base_cells: float, extra_levels: int, extras: int) -> bool:
     """Building the base's bit sets costs about two more popcounts each, which the extras share."""
-    words, passes = sample.bits.shape[1], base_cells * (extra_levels - 1 + 2 / extras)
-    return words > 0 and passes * (words + _WORDS_TO_START) < _WORDS_PER_ROW * sample.codes.shape[1]
+    words, passes = child.bits.shape[1], base_cells * (extra_levels - 1 + 2 / extras)
+    return words > 0 and passes * (words + _WORDS_TO_START) < _WORDS_PER_ROW * len(child.weights)
 
 
 @subroutine

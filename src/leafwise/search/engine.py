@@ -42,14 +42,13 @@ class Search:
         self, score: Score, constraints: Constraints, means: Means, start: np.ndarray | None = None
     ) -> None:
         self.score, self.constraints, self.means = score, constraints, means
-        self.prior = StructurePrior.of(score.table.variables, score.calibration.name)
         self._required = parents_of(constraints.required)
         parents = self._required if start is None else parents_of(start)
         self.rounds = self._rounds(self._exact_pool, parents)
         price = StructurePrior.of(len(parents)).price
         guides = (score.guide(child, price, by_least_squares=True) for child in range(len(parents)))
         self._sketches = list(map(self._sketch_pool, guides))
-        self._settler = Settler(score, self.prior.price)
+        self._settler = Settler(score)
         self._has_trends = bool(score.table.values)
 
     @property
@@ -153,7 +152,7 @@ class Search:
             return False
         self.constraints = replace(self.constraints, forbidden=self.constraints.forbidden | leaks)
         self._sketches = [self._sketch_pool(pool.guide) for pool in self._sketches]
-        self._settler = Settler(self.score, self.prior.price)
+        self._settler = Settler(self.score)
         self.rounds = self._rounds(self._exact_pool, latent.graph.parents)
         return True
 
@@ -174,7 +173,7 @@ class Search:
         return Rounds(pools, list(parents), self.score.table.mass.sum(), self.means)
 
     def _exact_pool(self, child: int) -> Pool:
-        score, prior = self.score, self.prior
+        score, prior = self.score, self.score.prior
 
         def posterior(family: Family) -> float:
             return score.family(child, family) + prior.log_odds(len(family))

@@ -19,8 +19,8 @@ _TRIED_TOGETHER = 2  # additions, of which the best is taken if it gains
 
 
 class Settler:
-    def __init__(self, score: Score, price: float) -> None:
-        self.score, self.price = score, price
+    def __init__(self, score: Score) -> None:
+        self.score = score
         self._is_last = False
         self._hopes: dict[tuple[int, Family], list[int]] = {}
 
@@ -85,7 +85,11 @@ class Settler:
             allowed[list(family)] = False
             extras, hope = np.flatnonzero(allowed), np.full(len(allowed), -np.inf)
             if len(extras):
-                hope[extras] = self.score.hopes(pool.variable, family, extras) - self.price + _DOUBT
+                hope[extras] = (
+                    self.score.hopes(pool.variable, family, extras)
+                    - self.score.prior.price
+                    + _DOUBT
+                )
             scanned, gains = pool.scan(family)
             hope[scanned] = np.maximum(hope[scanned], gains + _TABLES_DOUBT)
             ranked = np.argsort(-hope, kind="stable")[: (hope > 0).sum()]

@@ -5,7 +5,6 @@ import numpy as np
 from leafwise.graph.dag import parents_of
 from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.evidence import observed_evidence
-from leafwise.scoring.prior import StructurePrior
 from leafwise.scoring.score import Score
 from leafwise.table.table import Table
 
@@ -19,7 +18,7 @@ def confirm(
 
     `score` is that of the table with its blanks filled, row for row.
     """
-    price, confirmed = StructurePrior.of(table.variables).price, dag.copy()
+    price, confirmed = max(score.prior.price, 0.0), dag.copy()
     completed, calibration = score.table, score.calibration
 
     def evidence(child: int, parents: list[int], parent: int, strict: float) -> float:

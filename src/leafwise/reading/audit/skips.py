@@ -45,7 +45,10 @@ def blank_unreached_boxes(variables: list[Draft], counts: np.ndarray) -> None:
     blanks = sum(variable.codes < 0 for variable in variables) if boxes else 0
     for box in boxes:
         empty = box.rows_with(box.labels == EMPTY)
-        gone = empty & (blanks > np.max(blanks, where=~empty & (box.codes >= 0), initial=1))
+        # Nobody with so many blanks ticked it, or nobody without blanks left it empty.
+        is_compulsory = (empty & (blanks < 2)).sum() <= _STRAYS * len(empty)
+        most = 1 if is_compulsory else np.max(blanks, where=~empty & (box.codes >= 0), initial=1)
+        gone = empty & (blanks > most)
         beyond_chance = (
             counts[gone].sum() * np.log(np.average(empty, weights=counts)) < _UNLIKELY_LEVEL
         )
