@@ -17,6 +17,7 @@ from leafwise.runtime.threads import available_threads
 from leafwise.settings import Knowledge, Reading, Seed, Settings, Training
 from leafwise.study.bootstrap import replicate_edges
 from leafwise.study.method import Method
+from leafwise.study.outcome import run_study
 from leafwise.study.pipeline import Study
 
 __all__ = ["Result", "discover", "load"]
@@ -69,7 +70,7 @@ def discover(
         chain = study.chain(chosen, Path(checkpoints) / STEPS)
         claim(Path(checkpoints), [STEPS])
         steps = chain.run()
-    outcome = study.run(chosen, steps)
+    outcome = run_study(study, chosen, steps)
     found = replicate_edges(study, chosen, range(numbers.bootstrap)) if numbers.bootstrap else None
     digest = None if isinstance(data, pd.DataFrame) else file_digest(data)
     result = assemble(study, chosen, options, outcome, digest, numbers.bootstrap, found)

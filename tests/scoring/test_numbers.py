@@ -16,8 +16,6 @@ from leafwise.scoring.score import Score
 from leafwise.scoring.shape import shape_gain
 from leafwise.settings import Reading
 
-PLAIN = {}
-
 
 def fitted(inputs, counts, contrasts, responding):
     inputs = stats.zscore(inputs, axis=1).astype(np.float32)
@@ -46,7 +44,7 @@ def linear(shape, margins, rho, rows, seed=0):
 @pytest.mark.parametrize("margins", ["gaussian", "skewed noise", "lognormal"])
 @pytest.mark.parametrize("shape", ["chain", "collider"])
 def test_a_number_screens_off(shape, margins, rho, rows):
-    result = leafwise.discover(linear(shape, margins, rho, rows), settings=PLAIN)
+    result = leafwise.discover(linear(shape, margins, rho, rows))
     assert skeleton(result) == pairs("ab" if shape == "chain" else "ac", "bc", "cd")
 
 

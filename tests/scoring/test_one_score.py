@@ -15,6 +15,7 @@ from leafwise.settings import Knowledge, Reading
 from leafwise.simulate.graphs import erdos_renyi
 from leafwise.simulate.mechanisms import additive_network, categorical_network
 from leafwise.study.method import Method
+from leafwise.study.outcome import run_study
 from leafwise.study.pipeline import Study
 
 
@@ -35,9 +36,9 @@ def varied_frame(seed):
 def test_strength_is_the_score_lost_and_no_single_step_gains(seed):
     table = load_table(varied_frame(seed), Reading())
     study = Study(table, Knowledge(required=[("X1", "X2")], forbidden=[("X3", "X1")]))
-    edges = study.run(Method.build("search")).edges
-    fit = study.learn(Method.build("search"))[0]
-    score, prior = scoring.Score(table, fit.score.calibration), fit.score.prior
+    edges = run_study(study, Method.build("search", {"hidden": False})).edges
+    fit = study.learn(Method.build("search", {"hidden": False}))[0]
+    score, prior = scoring.Score(table, fit.search.score.calibration), fit.search.score.prior
     dag = matrix_of(edges, table.names)
     parents, later = parents_of(dag), descendants(dag)
     for edge in edges.itertuples():
@@ -45,7 +46,7 @@ def test_strength_is_the_score_lost_and_no_single_step_gains(seed):
         fewer = tuple(parent for parent in parents[child] if parent != source)
         lost = score.family(child, parents[child]) - score.family(child, fewer)
         assert edge.strength == pytest.approx(lost, abs=0.006) and (edge.imposed or lost >= 0)
-    for source, child in np.argwhere(~dag & ~later.T & ~fit.forbidden).tolist():
+    for source, child in np.argwhere(~dag & ~later.T & ~fit.search.constraints.forbidden).tolist():
         now, more = parents[child], tuple(sorted((*parents[child], source)))
         gain = score.family(child, more) - score.family(child, now)
         assert gain + prior.log_odds(len(more)) - prior.log_odds(len(now)) <= 1e-6

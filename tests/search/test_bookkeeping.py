@@ -8,7 +8,7 @@ from networks import random_network, sample, searched
 
 from leafwise.graph.dag import from_parents, is_acyclic, parents_of
 from leafwise.graph.knowledge import resolve
-from leafwise.search.anneal import build_landscape, sweep
+from leafwise.search.anneal import sweep
 from leafwise.search.crossover import Graph, cross, regions
 from leafwise.settings import Knowledge
 from leafwise.simulate.graphs import erdos_renyi
@@ -20,9 +20,7 @@ def test_a_sweep_ends_with_each_variables_best_family(seed, temperature):
     table = sample(random_network(14, seed, 4), 800).canonical()
     knowledge = Knowledge(required=[("X1", "X2")], forbidden=[("X3", "X4")])
     rounds = searched(table, resolve(knowledge, table.names, {})).rounds
-    for pool in rounds.pools:
-        pool.sift()
-    land, start = build_landscape(rounds.pools), rounds.shuffled_places()
+    land, start = rounds.landscape(), rounds.shuffled_places()
     place, chances = start.astype(float), np.random.default_rng(seed).random((8, 14, 2))
     chosen = sweep(land, place, np.arange(len(land.other)), np.full(8, temperature), chances)[1]
     assert (place != start).any()

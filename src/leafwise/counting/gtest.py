@@ -12,14 +12,18 @@ from leafwise.table.table import MISSING, Table
 
 
 def g_tests(table: Table, tests: ArrayLike) -> np.ndarray:
-    """The p-value of each test [x, y, *given], on the rows where its variables are observed.
+    """The p-value of each test [x, y, *given], on the rows where its variables are observed."""
+    statistics, means = g_statistics(table, tests)
+    return chdtrc(np.maximum(means, 1.0), np.maximum(statistics, 0.0))
 
-    The degrees of freedom are G's mean over all tables with these margins. That is the textbook
-    figure on a full table, and far from it on a sparse one.
+
+def g_statistics(table: Table, tests: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """G and its degrees of freedom, which are its mean over all tables with these margins.
+
+    That is the textbook figure on a full table, and far from it on a sparse one.
     """
     counts, tests = table.counts.astype(np.int32), np.array(tests, np.int64, order="C", ndmin=2)
-    statistics, means = _statistics(table.codes, table.levels, counts, tests, table.has_missing)
-    return chdtrc(np.maximum(means, 1.0), np.maximum(statistics, 0.0))
+    return _statistics(table.codes, table.levels, counts, tests, table.has_missing)
 
 
 @kernel

@@ -100,6 +100,25 @@ def idle_parts(knowledge: Knowledge, names: Sequence[str]) -> list[str]:
     return sentences
 
 
+def ruling_piece(knowledge: Knowledge, names: Sequence[str], source: int, target: int) -> str:
+    """The piece that requires this arrow or rules it out, in words. Empty if none does."""
+    match, a, b = _Matcher(names, {}), names[source], names[target]
+    tier = _tiers(knowledge.tiers, match)
+    pieces = {
+        f"`required` has {a} -> {b}": match.arrows(knowledge.required)[source, target],
+        f"`required` has {b} -> {a}": match.arrows(knowledge.required)[target, source],
+        f"`forbidden` has {a} -> {b}": match.arrows(knowledge.forbidden)[source, target],
+        f"`unlinked` has {a} and {b}": any(
+            match.any_of(group)[[source, target]].all() for group in knowledge.unlinked
+        ),
+        f"`tiers` puts {b} before {a}": tier[target] < tier[source],
+        f"`roots` has {b}": match.any_of(knowledge.roots)[target],
+        f"`randomised` has {b}": match.any_of(knowledge.randomised)[target],
+        f"`outcomes` has {a}": match.any_of(knowledge.outcomes)[source],
+    }
+    return next((words for words, applies in pieces.items() if applies), "")
+
+
 class _Matcher:
     """From names and patterns to masks over the variables. A real name is never a pattern."""
 

@@ -5,17 +5,16 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 from pydantic import Field
 
-from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.learners.interface import Fit, Learner, LearnerSettings, Problem
 from leafwise.learners.orient import orient
 from leafwise.runtime.threads import thread_map
-from leafwise.settings import Settings
 from leafwise.table.table import Table
 
 _RIDGE = 0.1  # keeps a perfect predictor's coefficients finite, and so its Wald test sound
 _ROWS_AT_ONCE = 1024
 
 
-class GamSettings(Settings):
+class GamSettings(LearnerSettings):
     cutoff: float = Field(1e-4, gt=0, lt=1)
 
 

@@ -13,7 +13,11 @@ from leafwise.settings import Settings
 from leafwise.table.table import Table
 
 if TYPE_CHECKING:  # the scheduler reads this module, and must not load numba
-    from leafwise.scoring.score import Score
+    from leafwise.search.engine import Search
+
+
+class LearnerSettings(Settings):
+    hidden: bool = True  # false vouches that no unmeasured variable causes two measured ones
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,7 @@ class Problem:
 class Fit:
     dag: np.ndarray
     undirected: np.ndarray | None = None  # the DAG's edges whose direction is arbitrary
-    score: "Score | None" = None  # the one that the graph maximises, if the learner used it
-    forbidden: np.ndarray | None = None  # by the knowledge, and by the learner itself
+    search: "Search | None" = None  # that found it, if the learner maximises the one score
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -49,7 +52,7 @@ class Fit:
 
 @dataclass(frozen=True)
 class Learner:
-    settings: type[Settings]
+    settings: type[LearnerSettings]
     learn: Callable[[Problem, Any], Fit]
     max_variables: int
     max_coefficients: int = 1 << 30  # of the largest additive regression on all variables

@@ -6,12 +6,11 @@ from functools import cache
 import numpy as np
 
 from leafwise.graph.dag import descendants, edges_of, parents_of
-from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.learners.interface import Fit, Learner, LearnerSettings, Problem
 from leafwise.runtime.threads import thread_map
-from leafwise.settings import Settings
 
 
-class OcdSettings(Settings):
+class OcdSettings(LearnerSettings):
     pass
 
 

@@ -7,18 +7,17 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from leafwise.graph.dag import edges_of, parents_of
-from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.learners.interface import Fit, Learner, LearnerSettings, Problem
 from leafwise.learners.orient import orient
 from leafwise.runtime.progress import progress
 from leafwise.runtime.threads import thread_map
-from leafwise.settings import Settings
 from leafwise.table.table import Table
 
 Pair = tuple[int, int]
 Separators = dict[Pair, tuple[int, ...]]
 
 
-class PcSettings(Settings):
+class PcSettings(LearnerSettings):
     alpha: float = Field(0.01, gt=0, lt=1)
     max_conditioning: NonNegativeInt = 3
 

@@ -5,13 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveFloat
 
-from leafwise.learners.interface import Fit, Learner, Problem
+from leafwise.learners.interface import Fit, Learner, LearnerSettings, Problem
 from leafwise.runtime.progress import progress
-from leafwise.settings import Settings
 from leafwise.table.limits import MAX_COLUMNS
 
 
-class SearchSettings(Settings):
+class SearchSettings(LearnerSettings):
     effort: Literal["fast", "default", "thorough"] = "default"
     score: Literal["adaptive", "bic", "bdeu"] = "adaptive"
     time_limit: PositiveFloat | None = None  # seconds, after which the best graph so far returns
@@ -27,7 +26,7 @@ def learn(problem: Problem, settings: SearchSettings) -> Fit:
     search = Search(score, problem.constraints, means, problem.start)
     with progress("Searching", PHASES) as advance:
         search.run(EFFORTS[settings.effort], problem.order, advance)
-    fit = Fit(search.dag, score=search.score, forbidden=search.constraints.forbidden)
+    fit = Fit(search.dag, search=search)
     if search.constraints is not problem.constraints:
         fit.notes.append(
             "Links that only the coarseness of ordered answers explains were left out."

@@ -9,7 +9,8 @@ from leafwise.settings import Reading
 from leafwise.study.bootstrap import add_support
 from leafwise.study.checks import check_randomness
 from leafwise.study.method import Method
-from leafwise.study.pipeline import Outcome, Study
+from leafwise.study.outcome import Outcome
+from leafwise.study.pipeline import Study
 from leafwise.table.store import table_digest
 from leafwise.table.table import Table
 
@@ -45,9 +46,8 @@ def assemble(
         "versions": versions(),
     }
     notes += outcome.notes
-    return Result(
-        outcome.edges, outcome.order, table, notes, record, outcome.steps, absent, randomness
-    )
+    parts = {**vars(outcome), "notes": notes}
+    return Result(**parts, table=table, record=record, absent=absent, randomness=randomness)
 
 
 def _doubt_about_skips(table: Table) -> list[str]:

@@ -19,6 +19,10 @@ class Findings:
     table: Table
     notes: list[str]
     record: dict[str, Any]  # versions, settings, seed and the input's hash
+    probabilities: pd.DataFrame  # of every arrow that has at least 0.01
+    hidden: pd.DataFrame  # the factors' effects
+    network: pd.DataFrame  # the fitted model's arrows
+    filled: Table  # what it is fitted on: no blanks, and a drawn column for each factor
     steps: pd.DataFrame | None = None  # Discrete SCORE's scores and margins
     absent: pd.DataFrame | None = None  # pairs that the bootstrap supports and the graph lacks
     randomness: pd.DataFrame | None = None  # the check of Discrete SCORE's assumption

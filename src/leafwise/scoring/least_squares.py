@@ -29,13 +29,18 @@ class _Work(NamedTuple):
     individuals: float
 
 
+@kernel
+def coefficient_price(individuals: float) -> float:
+    return log(1 + individuals * _EFFECT_VARIANCE) / 2
+
+
 @subroutine
 def term_price(coefficients: int, gain: float, individuals: float) -> float:
     """Occam's factor under a normal prior: of a fixed width, or else of the width that fits best.
 
     Choosing the width costs one coefficient and a nat more, and pays for many weak coefficients.
     """
-    each = log(1 + individuals * _EFFECT_VARIANCE) / 2
+    each = coefficient_price(individuals)
     fitted = coefficients / 2 * (1 + log(max(2 * gain / coefficients, 1.0))) + each + 1
     return min(coefficients * each, fitted)
 
@@ -159,6 +164,27 @@ def added_evidence(
                     share = max(gain / half, 1.0)
                     evidence[place] = max(evidence[place], half * (share - 1 - log(share)))
     return evidence
+
+
+@kernel
+def partial_statistics(
+    moments: Moments, one: int, other: int, individuals: float, given: np.ndarray
+) -> np.ndarray:
+    """[test, (chi-square, degrees of freedom)] for two variables, given others in full.
+
+    The first test is between their simplest terms, and the second between their fullest.
+    """
+    found, spare = np.zeros((2, 2)), moments.first_column[other + 1] - moments.first_column[other]
+    for test in range(2):
+        reading = moments.readings[one].max() if test else moments.readings[one, 0]
+        work, size = _start(moments, one, reading, given, spare, individuals), np.int64(0)
+        for variable in given:
+            size = _hold(moments, work, variable, moments.terms[variable].max(), size, np.int64(0))
+        term = moments.terms[other].max() if test else moments.terms[other, 0]
+        end = _hold(moments, work, other, term, size, np.int64(0))
+        found[test, 0] = 2 * max(individuals - end, 0) * (work.running[end] - work.running[size])
+        found[test, 1] = (end - size) * work.outputs
+    return found
 
 
 @kernel

@@ -49,6 +49,13 @@ def moments_of(basis: Basis, variables: Sequence[int], mass: np.ndarray) -> Mome
     )
 
 
+def column_values(basis: Basis, moments: Moments, column: int) -> np.ndarray:
+    """[row], standardised."""
+    source = moments.source[column]
+    values = basis.lookup[basis.first_entry[source] :][basis.grades[basis.owner[source]]]
+    return (values - moments.centre[column]) * moments.scale[column]
+
+
 @kernel
 def _standardisers(
     basis: Basis, source: np.ndarray, share: np.ndarray

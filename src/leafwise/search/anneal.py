@@ -34,14 +34,15 @@ class Landscape(NamedTuple):
     bit_there: np.ndarray  # [link]: this variable's bit in the far one's masks, or 0
 
 
-def build_landscape(pools: Sequence[Pool]) -> Landscape:
-    count = len(pools)
-    sizes = np.array([len(pool.good) + 1 for pool in pools])
+def build_landscape(
+    pools: Sequence[Pool], own_masks: Sequence[np.ndarray], own_scores: Sequence[np.ndarray]
+) -> Landscape:
+    """From each pool's masks and their scores, best first."""
+    count, sizes = len(pools), np.array([len(own) + 1 for own in own_masks])
     first_family = np.cumsum(sizes) - sizes
     masks, scores = np.zeros(sizes.sum(), np.int64), np.full(sizes.sum(), -np.inf)
-    for first, pool in zip(first_family, pools, strict=True):
-        masks[first : first + len(pool.good)] = pool.memo.masks[pool.good]
-        scores[first : first + len(pool.good)] = pool.memo.scores[pool.good]
+    listed = np.delete(np.arange(sizes.sum()), first_family + sizes - 1)
+    masks[listed], scores[listed] = np.concatenate(own_masks), np.concatenate(own_scores)
     widths = np.array([len(pool.candidates) for pool in pools])
     child = np.repeat(np.arange(count), widths)
     parent = np.concatenate([pool.candidates for pool in pools])

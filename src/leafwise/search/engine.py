@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.graph.dag import parents_of
+from leafwise.graph.dag import moral_graph, parents_of
 from leafwise.graph.knowledge import Constraints
 from leafwise.scoring.guide import Guide, guided
 from leafwise.scoring.prior import StructurePrior
@@ -15,6 +15,7 @@ from leafwise.scoring.score import Score
 from leafwise.scoring.subject import Family
 from leafwise.search.interactions import find_interactions
 from leafwise.search.leaks import is_mostly_trends, latent_guides, leaky_pairs
+from leafwise.search.memo import entries_of
 from leafwise.search.pool import Pool
 from leafwise.search.rounds import Means, Pace, Rounds
 from leafwise.search.settle import Settler
@@ -107,6 +108,35 @@ class Search:
         """Afterwards no edge is worth dropping, and none worth adding."""
         self._settler.settle(self.rounds)
 
+    def survey(self, margin: float) -> None:
+        """Fill the pools with the guides' figures for families within reach of the graph's."""
+        parents, pools, score = self.rounds.graph.parents, self.rounds.pools, self.score
+        near, (_, threads, deadline) = moral_graph(self.dag), self.means
+        is_summed = np.array([score.form(*family) != "table" for family in enumerate(parents)])
+        sketched = is_summed | near[is_summed].any(axis=0)
+        sketched |= bool(score.table.scales) and score.calibration.trusts_order
+
+        def additions(node: int) -> list[int]:
+            sources = (pools[node], self._sketches[node])[: 1 + sketched[node]]
+            return [v for own in sources for v in own.best_additions(parents[node], margin)]
+
+        for node, extras in enumerate(deadline.map(additions, range(len(pools)), threads)):
+            near[node, extras or []] = near[extras or [], node] = True
+        blankets, places = parents_of(near), [self.rounds.shuffled_places()]
+
+        def fill(pool: Pool) -> None:
+            pool.widen(parents[pool.variable], blankets[pool.variable])
+            pool.explore(places)
+            if sketched[pool.variable]:
+                sketch = self._sketches[pool.variable]
+                sketch.widen(parents[pool.variable], blankets[pool.variable])
+                sketch.explore(places)
+                entries = sketch.plausible(margin)
+                self._suggest(pool, sketch.memo.masks[entries], sketch.memo.scores[entries])
+            pool.add(parents[pool.variable])
+
+        deadline.map(fill, pools, threads)
+
     def _propose(self, pool: Pool, blanket: Family) -> None:
         node, parents, places = pool.variable, self.rounds.graph.parents, self.rounds.places
         members = [other for other in blanket if node in parents[other]]
@@ -125,19 +155,26 @@ class Search:
                     pool.add(family)
 
     def _suggest_sketched(self, pool: Pool, blanket: Family) -> None:
-        """Least squares' winners, moved by as much as it misjudges the present family."""
+        sketch = self._sketches[pool.variable]
+        sketch.widen(self.rounds.graph.parents[pool.variable], blanket)
+        winners = np.unique(sketch.explore(self.rounds.places))
+        # A regression is quick, and gains much from the shape of its noise, which no guide sees.
+        if self.score.layouts.basis.continuous[pool.variable]:
+            for family in map(sketch.family, winners.tolist()):
+                if not self.means.deadline.passed():
+                    pool.add(family)
+        else:
+            self._suggest(pool, winners, sketch.memo.scores[entries_of(sketch.memo, winners)])
+
+    def _suggest(self, pool: Pool, masks: np.ndarray, gains: np.ndarray) -> None:
+        """Least squares' families, moved by as much as it misjudges the present one."""
         sketch, family = self._sketches[pool.variable], self.rounds.graph.parents[pool.variable]
-        sketch.widen(family, blanket)
         empty, sketched = self.score.family(pool.variable, ()), sketch.score(family)
         is_table = self.score.form(pool.variable, family) == "table"
-        # A regression is quick, and gains much from the shape of its noise, which no guide sees.
-        is_cheap = self.score.layouts.basis.continuous[pool.variable]
         error = 0.0 if is_table else pool.score(family) - empty - sketched
-        for other in map(sketch.family, dict.fromkeys(sketch.explore(self.rounds.places).tolist())):
-            gain = sketch.score(other)
-            if is_cheap and not self.means.deadline.passed():
-                pool.add(other)
-            pool.suggest(other, empty + gain + error * min(max(gain, 0) / max(sketched, 1), 1))
+        estimates = empty + gains + error * (gains / max(sketched, 1)).clip(0, 1)
+        for mask, estimate in zip(masks.tolist(), estimates.tolist(), strict=True):
+            pool.suggest(sketch.family(mask), estimate)
 
     def _rule_out_leaks(self) -> bool:
         """Forbid the pairs that only coarse answers link. Returns whether the graph had one."""

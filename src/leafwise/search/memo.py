@@ -158,18 +158,29 @@ def _score_extensions(
 
 
 @kernel
-def undominated(masks: np.ndarray, ranked: np.ndarray) -> np.ndarray:
-    """Of entries ranked best first, those that no subset of theirs outranks."""
+def undominated(memo: Memo, ranked: np.ndarray, margin: float) -> np.ndarray:
+    """Of entries ranked best first, those that no subset of theirs beats by the margin."""
     kept, kept_masks = np.empty(len(ranked), np.int64), np.empty(len(ranked), np.int64)
-    count = 0
+    count = ahead = 0
     for entry in ranked:
-        outside, subsets = ~masks[entry], 0
-        for other in range(count):
+        while ahead < count and memo.scores[kept[ahead]] >= memo.scores[entry] + margin:
+            ahead += 1
+        outside, subsets = ~memo.masks[entry], 0
+        for other in range(ahead):
             subsets += not kept_masks[other] & outside
-        if not subsets:
-            kept[count], kept_masks[count] = entry, masks[entry]
+        is_latest = memo.slots[_slot(memo.masks, memo.slots, memo.masks[entry])] == entry + 1
+        if not subsets and is_latest:
+            kept[count], kept_masks[count] = entry, memo.masks[entry]
             count += 1
     return kept[:count]
+
+
+@kernel
+def entries_of(memo: Memo, masks: np.ndarray) -> np.ndarray:
+    entries = np.empty(len(masks), np.int64)
+    for place, mask in enumerate(masks):
+        entries[place] = memo.slots[_slot(memo.masks, memo.slots, mask)] - 1
+    return entries
 
 
 @kernel

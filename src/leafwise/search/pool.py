@@ -48,11 +48,13 @@ class Pool:
             self.scans[family] = extras[best], gains[best]
         return self.scans[family]
 
+    def best_additions(self, family: Family, within: float = _NEARLY) -> list[int]:
+        extras, gains = self.scan(family)
+        return extras[: min(max((gains > -within).sum(), 1), _SCAN_KEEPS)].tolist()
+
     def widen(self, family: Family, blanket: Family) -> None:
         """Make candidates of the child's Markov blanket, and of the best additions."""
-        extras, gains = self.scan(family)
-        kept = min(max((gains > -_NEARLY).sum(), 1), _SCAN_KEEPS)
-        self._admit([*family, *extras[:kept].tolist(), *blanket])
+        self._admit([*family, *self.best_additions(family), *blanket])
         self.add(family)
 
     def offer(self, parent_sets: Iterable[Iterable[int]], to_beat: float = -np.inf) -> None:
@@ -79,12 +81,12 @@ class Pool:
     def _make_room(self, family: Family) -> int | None:
         """Returns its mask, unless it has too many members."""
         if not self.slot.keys() >= set(family):
-            self._admit(family)
+            self._admit(family, most=MAX_CANDIDATES * 3 // 4)
         if not self.slot.keys() >= set(family):
             return None
         if self.memo.size[0] == len(self.memo.masks):
             self._enlarge()
-        return sum(1 << self.slot[parent] for parent in family)
+        return self.mask(family)
 
     def explore(self, places: Iterable[np.ndarray]) -> np.ndarray:
         """Climb to the best set in each order next to these. Returns the masks of those sets."""
@@ -112,15 +114,27 @@ class Pool:
         if size > self.sifted:
             entries = np.concatenate([self.good, np.arange(self.sifted, size)])
             ranked = entries[np.argsort(-self.memo.scores[entries], kind="stable")]
-            self.good, self.sifted = compiled.undominated(self.memo.masks, ranked), size
+            self.good, self.sifted = compiled.undominated(self.memo, ranked, 0.0), size
+
+    def plausible(self, margin: float) -> np.ndarray:
+        """The entries that no subset of theirs beats by the margin."""
+        ranked = np.argsort(-self.memo.scores[: self.memo.size[0]], kind="stable")
+        return compiled.undominated(self.memo, ranked, margin)
+
+    def exact_entries(self) -> np.ndarray:
+        masks = np.array(sorted(map(self.mask, self.exact)), np.int64)
+        return compiled.entries_of(self.memo, masks)
+
+    def mask(self, family: Family) -> int:
+        return sum(1 << self.slot[parent] for parent in family)
 
     def family(self, mask: int) -> Family:
         return tuple(sorted(parent for parent, slot in self.slot.items() if mask >> slot & 1))
 
-    def _admit(self, parents: Iterable[int]) -> None:
+    def _admit(self, parents: Iterable[int], most: int = MAX_CANDIDATES // 2) -> None:
         """Make these candidates, the most wanted first. A full pool forgets its weakest quarter."""
         wanted = [parent for parent in dict.fromkeys(parents) if self.allowed[parent]]
-        wanted = wanted[: max(MAX_CANDIDATES // 2 - len(self.required), 0)]
+        wanted = wanted[: max(most - len(self.required), 0)]
         new = [parent for parent in wanted if parent not in self.slot]
         if len(self.slot) + len(new) > MAX_CANDIDATES:
             best_first = [p for mask in self.memo.masks[self.good] for p in self.family(int(mask))]

@@ -8,7 +8,7 @@ import numpy as np
 from leafwise.graph.dag import from_parents, moral_graph, parents_of, topological_order
 from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.subject import Family
-from leafwise.search.anneal import anneal, best_families, build_landscape, cooling
+from leafwise.search.anneal import Landscape, anneal, best_families, build_landscape, cooling
 from leafwise.search.crossover import Graph, cross
 from leafwise.search.pool import Pool
 
@@ -91,10 +91,16 @@ class Rounds:
 
         self.means.deadline.map(widen, self.pools, self.means.threads)
 
-    def _anneal(self, sweeps: int) -> None:
+    def landscape(self) -> Landscape:
         for pool in self.pools:
             pool.sift()
-        land = build_landscape(self.pools)
+        masks = [pool.memo.masks[pool.good] for pool in self.pools]
+        return build_landscape(
+            self.pools, masks, [pool.memo.scores[pool.good] for pool in self.pools]
+        )
+
+    def _anneal(self, sweeps: int) -> None:
+        land = self.landscape()
 
         def chain(start: tuple[float, np.random.Generator]) -> tuple[np.ndarray, Graph]:
             place = anneal(land, self.places[0], cooling(start[0], sweeps), start[1])

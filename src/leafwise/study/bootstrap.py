@@ -11,7 +11,8 @@ from leafwise.learners import learner_named
 from leafwise.runtime.progress import progress
 from leafwise.runtime.threads import process_map
 from leafwise.study.method import Method
-from leafwise.study.pipeline import Outcome, Study
+from leafwise.study.outcome import Outcome
+from leafwise.study.pipeline import Study
 from leafwise.table.table import Table
 
 WELL_SUPPORTED = 0.5

@@ -7,6 +7,7 @@ from pydantic import SerializeAsAny, model_validator
 
 from leafwise.errors import InputError, unknown_name
 from leafwise.learners import LEARNERS, learner_named
+from leafwise.learners.interface import LearnerSettings
 from leafwise.ordering import ORDERS
 from leafwise.settings import Device, Ordering, Settings
 
@@ -14,7 +15,7 @@ from leafwise.settings import Device, Ordering, Settings
 class Method(Settings):
     name: str
     ordering: Ordering = Ordering()
-    settings: SerializeAsAny[Settings]  # the learner's own
+    settings: SerializeAsAny[LearnerSettings]  # the learner's own
     device: Device = "auto"
 
     @property

@@ -1,4 +1,4 @@
-"""The steps from a table to a graph. The function, the command and the workflow all call these."""
+"""The steps from a table to its best graph. The function, the command and the workflow call these."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of, parents_of
+from leafwise.graph.dag import parents_of
 from leafwise.graph.equivalence import arrows_of, cpdag
 from leafwise.graph.interventions import fixed_arrows
 from leafwise.graph.knowledge import Constraints, resolve
@@ -25,19 +25,10 @@ from leafwise.study.confirm import confirm
 from leafwise.study.gates import credit_gates, hide_gates, without_ruled_out_skips
 from leafwise.study.impute import Imputation, impute
 from leafwise.study.method import Method
-from leafwise.study.strength import edge_strengths
 from leafwise.table.table import Table
 
 # Of the time that a limit leaves, the shares for filling blanks and then for the learner
 _TO_FILL, _TO_LEARN = 0.3, 0.6
-
-
-@dataclass
-class Outcome:
-    edges: pd.DataFrame
-    order: list[str]
-    steps: pd.DataFrame | None  # Discrete SCORE's
-    notes: list[str]
 
 
 @dataclass
@@ -98,19 +89,6 @@ class Study:
             table, self.constraints, method.ordering, self.seed, method.device, self.threads, folder
         )
 
-    def run(self, method: Method, steps: pd.DataFrame | None = None) -> Outcome:
-        """`steps` is the record of a Discrete SCORE chain, if that has already run."""
-        fit, order, steps = self.learn(method, steps)
-        arranged = self.constraints.arrange(order or range(self.table.variables), fit.dag)
-        names = [self.table.names[variable] for variable in arranged]
-        edges = self._edges(fit, arranged)
-        if self.deadline.cut_short:
-            fit.notes.append(
-                "Warning: the search stopped at its time limit. This is the best graph found by "
-                "then: it may lack edges, and what there was no time to weigh is blank."
-            )
-        return Outcome(edges, names, steps, fit.notes)
-
     def learn(
         self, method: Method, steps: pd.DataFrame | None = None
     ) -> tuple[Fit, list[int] | None, pd.DataFrame | None]:
@@ -159,41 +137,14 @@ class Study:
             self.deadline.part(_TO_LEARN),
         )
         fit = learner.learn(problem, method.settings)
-        unclustered = (
-            table.clusters is not None and fit.score is None
-        )  # it took rows as independent
+        score = fit.search.score if fit.search else None
+        # Another learner takes the rows of a cluster as independent.
+        is_plain = not (imputing or self.table.skips or table.weights is not None)
+        if is_plain and (score or table.clusters is None):
+            return fit
+        observed, completed, _ = self.imputation
+        score = score or Score(completed).adapted(parents_of(fit.dag))
         if self.table.skips:
-            fit.dag = credit_gates(self._score(fit), fit.dag, self.constraints)
-        if imputing or self.table.skips or table.weights is not None or unclustered:
-            fit.dag = confirm(
-                self.imputation.observed,
-                self._score(fit),
-                fit.dag,
-                self.constraints.required,
-                self.deadline,
-            )
+            fit.dag = credit_gates(score, fit.dag, self.constraints)
+        fit.dag = confirm(observed, score, fit.dag, self.constraints.required, self.deadline)
         return fit
-
-    def _score(self, fit: Fit) -> Score:
-        if fit.score is None:
-            fit.score = Score(self.imputation.completed).adapted(parents_of(fit.dag))
-        return fit.score
-
-    def _edges(self, fit: Fit, order: list[int]) -> pd.DataFrame:
-        table, dag, place = self.table, fit.dag, np.argsort(order)
-        edges = sorted(edges_of(dag), key=lambda edge: (place[edge[0]], place[edge[1]]))
-        ends = tuple(np.array(edges, int).reshape(-1, 2).T)
-        strengths = edge_strengths(
-            self.imputation.observed, self._score(fit), dag, self.threads, self.deadline
-        )
-        names = pd.array(table.names, dtype="str")
-        return pd.DataFrame(
-            {
-                "source": names[ends[0]],
-                "target": names[ends[1]],
-                "compelled": self.compelled(fit)[ends],
-                "strength": strengths[ends].round(2),
-                "imposed": self.constraints.required[ends],
-                "directed": fit.directed[ends],
-            }
-        )

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from leafwise.settings import Settings
+from leafwise.learners.interface import LearnerSettings
 
 
-class BinotearsSettings(Settings):
+class BinotearsSettings(LearnerSettings):
     program: Literal["auto", "full", "two-stage"] = "auto"
     max_order: PositiveInt | None = None  # 1 is the first-order, DAGMA-style model
     penalty: PositiveFloat | None = None  # λ

@@ -1,0 +1,135 @@
+"""The independences that the data show directly, around a learned DAG.
+
+A missing edge is no witness, since a search also drops an edge to save parameters. A pair counts
+as independent only beside a second test, with one variable more or fewer, that finds it dependent.
+That shows that the rows had the power to tell.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from leafwise.graph.dag import descendants, edges_of, parents_of
+from leafwise.graph.knowledge import Constraints
+
+Given = frozenset[int]
+
+
+class Standards(NamedTuple):
+    """The first four are z-scores."""
+
+    independent: float = 2.0  # at most
+    colliding: float = 2.6  # at least, given the middle
+    screened: float = 3.5  # at least, without the middle
+    separated: float = 1.3  # at most, for an edge to be dropped
+    contrast: float = 2.0  # at least, between the two tests
+    probable: float = 0.9
+    most_dropped: int = 2  # from a family, in the search for a set that separates an edge
+
+
+class DagWitness:
+    def __init__(
+        self,
+        dag: np.ndarray,
+        dependence: Callable[[int, int, Sequence[int]], float],
+        arrows: np.ndarray,
+        measured: int,
+        standards: Standards = Standards(),  # noqa: B008 (it is immutable)
+    ) -> None:
+        """`arrows` are posterior probabilities. Variables from `measured` on are drawn factors."""
+        self.dag, self.dependence, self.arrows = dag, dependence, arrows
+        self.measured, self.standards = measured, standards
+        self.parents = list(map(frozenset, parents_of(dag)))
+        self.lineage = descendants(dag).T | np.eye(len(dag), dtype=bool)  # [variable, ancestor]
+        self.separators: dict[frozenset[int], Given] = {}  # of the edges that were dropped
+        self.in_doubt = np.zeros_like(dag)  # edges whose direction a hidden cause may have forced
+
+    def drop_separable(self, known: Constraints, stop: Callable[[], bool]) -> np.ndarray:
+        """The skeleton without the edges that only make up for a hidden cause.
+
+        A DAG must direct an edge between two effects of a hidden cause, and then needs further
+        edges for what conditioning on a collider adds. Their ends are independent without it.
+        """
+        skeleton = self.dag | self.dag.T
+        for source, target in edges_of(self.dag & ~known.required):
+            if max(source, target) >= self.measured or stop():
+                continue
+            may_follow = ~(known.forbidden[source] & known.forbidden[target])
+            corners = frozenset(
+                np.flatnonzero(skeleton[source] & skeleton[target] & may_follow).tolist()
+            )
+            if corners and (found := self._separate(source, target, corners)) is not None:
+                self.separators[frozenset((source, target))] = found
+                skeleton[source, target] = skeleton[target, source] = False
+                around = np.ix_([source, target], sorted(corners - found))
+                self.in_doubt[around] = self.in_doubt.T[around] = True
+        return skeleton
+
+    def _separate(self, source: int, target: int, corners: Given) -> Given | None:
+        others, test = self.parents[target] - {source}, self.dependence
+        for size in range(1, self.standards.most_dropped + 1):
+            for dropped in map(frozenset, combinations(sorted(others & corners), size)):
+                # A corner's own parents may have to stand in for it.
+                stand_ins = frozenset().union(*(self.parents[v] for v in dropped)) - dropped
+                for given in dict.fromkeys(
+                    (others - dropped, (others | stand_ins) - dropped - {source})
+                ):
+                    without = test(source, target, sorted(given))
+                    if without < self.standards.separated:
+                        beside = test(source, target, sorted(given | dropped))
+                        if beside > max(self.standards.screened, without + self.standards.contrast):
+                            return given
+        return None
+
+    def is_collider(self, one: int, middle: int, other: int) -> bool:
+        if max(one, middle, other) >= self.measured:
+            return False
+        for given in self._separating(one, middle, other):
+            if middle not in given and self._differs(
+                one, other, given, given | {middle}, self.standards.colliding
+            ):
+                # In a parity any of the three could be the middle, and no two are dependent.
+                alone = (self.dependence(end, middle, sorted(given)) for end in (one, other))
+                return any(z > self.standards.colliding for z in alone)
+        return False
+
+    def screens_off(self, one: int, middle: int, other: int) -> bool:
+        if max(one, middle, other) >= self.measured:
+            return False
+        given = next(self._separating(one, middle, other))
+        return middle in given and self._differs(
+            one, other, given, given - {middle}, self.standards.screened
+        )
+
+    def is_probable(self, source: int, target: int, mark: int) -> bool:
+        either_way = self.in_doubt[source, target]
+        chance = self.arrows[source, target] + self.arrows[target, source] * either_way
+        return max(source, target) < self.measured and chance >= self.standards.probable
+
+    def _differs(self, one: int, other: int, apart: Given, linked: Given, least: float) -> bool:
+        without = self.dependence(one, other, sorted(apart))
+        if without > self.standards.independent:
+            return False
+        return self.dependence(one, other, sorted(linked)) > max(
+            least, without + self.standards.contrast
+        )
+
+    def _separating(self, one: int, middle: int, other: int) -> Iterator[Given]:
+        """Sets that should separate the pair: a small one, then one with the middle's parents."""
+        if (pair := frozenset((one, other))) in self.separators:
+            yield self.separators[pair]
+            return
+        ends = [(a, b) for a, b in ((one, other), (other, one)) if not self.lineage[a, b]]
+        given = min((self._relevant(*own) for own in ends), key=len)
+        yield given
+        if pair <= self.parents[middle] and (wider := given | self.parents[middle] - pair) != given:
+            yield wider
+
+    def _relevant(self, earlier: int, later: int) -> Given:
+        """The later one's parents that share ancestors with the earlier, or with such a parent."""
+        reach, given = self.lineage[earlier].copy(), frozenset[int]()
+        while more := {p for p in self.parents[later] - given if (self.lineage[p] & reach).any()}:
+            given, reach = given | more, reach | self.lineage[sorted(more)].any(axis=0)
+        return given
