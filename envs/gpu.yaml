@@ -22,5 +22,6 @@ dependencies:
       - python-calamine==0.12.0
       - pyyaml==6.0.5
       - rich==15.0.0
+      - scikit-learn==1.9.1
       - scipy==1.17.1
       - threadpoolctl==3.8.0

@@ -122,6 +122,22 @@ def query(
     _say(str(remark.message) for remark in remarks if remark.category is UserWarning)
 
 
+@app.command()
+def effect(
+    folder: Annotated[Path, typer.Argument(help="A folder that `discover` wrote.")],
+    treatment: Annotated[str, typer.Argument(help="The variable that is changed.")],
+    outcome: Annotated[str, typer.Argument(help="The variable that may respond.")],
+    treated: Annotated[Text, _option("The treatment's value. Default: each in turn.")] = None,
+    control: Annotated[Text, _option("The value that it is compared with.")] = None,
+    event: Annotated[Text, _option("The outcome's level, for a difference of risks.")] = None,
+    adjust: Annotated[Many, _option("Your own covariate; '' for none. Repeatable.")] = None,
+) -> None:
+    """The size of an effect, with its 95% interval."""
+    own = None if adjust is None else list(filter(None, adjust))
+    found = leafwise.load(folder).effect(treatment, outcome, treated, control, event, own)
+    _say(repr(found).splitlines())
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     options_metavar="[--configfile FILE] [--profile slurm] [snakemake's arguments]",

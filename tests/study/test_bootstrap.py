@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ from networks import noise, survey
 import leafwise
 from leafwise.study.bootstrap import add_support, replicate_edges, resample
 from leafwise.study.method import Method
-from leafwise.study.pipeline import Outcome, Study
+from leafwise.study.pipeline import Study
 
 
 def test_support_is_seeded_and_tells_edges_from_directions():
@@ -35,7 +37,7 @@ def test_clusters_are_drawn_whole_and_once():
 
 
 def test_pairs_that_the_graph_lacks_are_listed():
-    outcome = Outcome(pd.DataFrame({"source": ["a"], "target": ["b"]}), [], None, [])
+    outcome = SimpleNamespace(edges=pd.DataFrame({"source": ["a"], "target": ["b"]}))
     found = pd.DataFrame(
         [("b", "a", True), ("c", "a", True), ("a", "c", False), ("c", "a", True), ("b", "c", True)],
         columns=["source", "target", "compelled"],

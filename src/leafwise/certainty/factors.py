@@ -5,20 +5,19 @@ then have low rank: each pair's is the product of two loadings. So a factor grow
 of edges, and is kept where its loadings cost less than the edges that they replace.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from leafwise.graph.dag import edges_of, parents_of
-from leafwise.scoring.least_squares import coefficient_price
+from leafwise.scoring.least_squares import term_price
 from leafwise.scoring.score import Score
 
 _MOST_RANK = 3  # a hidden variable with four unordered levels
 _MOST_MEMBERS, _MOST_SEEDS_PER_VARIABLE = 40, 1
-_PRIOR = 3.0  # nats against any factor
+_PRIOR, _PER_CHANCE = 4.0, 1.5  # nats against a factor, and times the log of the triangles tried
 _FORGIVEN = 0.02  # of the dependence that it explains, as no real trait is exactly one number
 _MOST_SHARED = 0.9  # of a member's variance; with more, the member itself is the cause
 _LEAST_SHARED = 0.02
@@ -34,7 +33,7 @@ class Factor(NamedTuple):
 
 
 class Correlations:
-    """Of each variable's line if it acts by trends, or else of all its columns, made orthonormal."""
+    """Of each variable's line if it acts by trends, or else of all its columns, whitened."""
 
     def __init__(self, score: Score, parents: Sequence[tuple[int, ...]]) -> None:
         self.moments = moments = score.layouts.moments
@@ -85,7 +84,9 @@ class FactorSearch:
 
     def run(self, stop: Callable[[], bool]) -> list[Factor]:
         factors, tried = [], list[set[int]]()
-        for seed in list(self._triangles())[: _MOST_SEEDS_PER_VARIABLE * len(self.skeleton)]:
+        triangles = list(self._triangles())
+        self._prior = _PRIOR + _PER_CHANCE * math.log(len(triangles) or 1)
+        for seed in triangles[: _MOST_SEEDS_PER_VARIABLE * len(self.skeleton)]:
             intact = all(self.skeleton[pair] for pair in combinations(seed, 2))
             if intact and not any(own.issuperset(seed) for own in tried) and not stop():
                 factor = self._grow(seed)
@@ -153,9 +154,18 @@ class FactorSearch:
             if self.score.shares is None
             else self.score.shares[np.ix_(members, members)]
         )
-        each, price = coefficient_price(self.rows * shares.mean()), self.score.prior.price
-        edge_prices = linked * (price + each * np.outer(widths, widths))
-        cost = _PRIOR + len(members) * price + each * (rank * starts[-1] - math.comb(rank, 2))
+        rows, price = self.rows * shares.mean(), self.score.prior.price
+        sizes = np.add.reduceat(np.add.reduceat(observed**2, starts[:-1]), starts[:-1], axis=1)
+        edge_prices = np.zeros(linked.shape)
+        for a, b in edges_of(linked):
+            edge_prices[a, b] = price + term_price(
+                widths[a] * widths[b], rows * sizes[a, b] / 2, rows
+            )
+        strongest = (sizes - np.diag(sizes.diagonal())).max(axis=0)
+        cost = self._prior + sum(
+            price + term_price(rank * width, rows * size / 2, rows)
+            for width, size in zip(widths, strongest, strict=True)
+        )
         free, best = (
             np.eye(len(members), dtype=bool),
             Factor(members, np.zeros((starts[-1], rank)), [], -np.inf),
@@ -168,7 +178,7 @@ class FactorSearch:
             gain = saved - max(
                 misfit.sum() / 2 - _FORGIVEN * self.rows * shares.mean() * explained, 0
             )
-            is_proper = _LEAST_SHARED < shared.min() and shared.max() < _MOST_SHARED
+            is_proper = shared.min() > _LEAST_SHARED and shared.max() < _MOST_SHARED
             kept = [(members[a], members[b]) for a, b in edges_of(np.triu(free, 1))]
             found = Factor(members, loadings, kept, gain if is_proper else min(gain, 0) - _PRIOR)
             best = max(best, found, key=lambda own: own.gain)
@@ -196,10 +206,8 @@ def _low_rank(
     common = loadings @ loadings.T
     values, vectors = np.linalg.eigh(np.where(own_block, np.eye(len(owner)) - common, 0))
     scale = vectors / np.sqrt(values.clip(1 - _MOST_SHARED)) @ vectors.T
-    residuals = (scale @ (observed - filled) @ scale) ** 2
+    residuals = (scale @ np.where(unknown, 0, observed - common) @ scale) ** 2
     squares = np.add.reduceat(np.add.reduceat(residuals, starts[:-1], axis=0), starts[:-1], axis=1)
     explained = -np.linalg.slogdet(np.where(own_block, np.eye(len(owner)), common))[1] / 2
-    shared = np.array(
-        [np.linalg.norm(loadings[a:b], 2) ** 2 for a, b in zip(starts, starts[1:], strict=False)]
-    )
+    shared = np.array([np.linalg.norm(loadings[a:b], 2) ** 2 for a, b in pairwise(starts)])
     return loadings, squares, float(explained), shared

@@ -56,14 +56,14 @@ def mark_by_design(
             marks.settle(a, b, Reason("knowledge"))
     if dependence is None or (was_set := dependence.table.intervened) is None:
         return
+    times_set = was_set @ dependence.table.counts
     for a, b in (edge for edge in edges if arrows[edge] >= least):
         forwards, backwards = dependence.on_setting(a, b), dependence.on_setting(b, a)
         if forwards is not None and forwards > _MOVED:
             if backwards is None or backwards < forwards:
                 marks.settle(a, b, Reason("moved"), tail=True)
-        elif backwards is not None and backwards < _UNMOVED:
-            if dependence.table.counts[was_set[b]].sum() >= _ENOUGH_SET:
-                marks.settle(a, b, Reason("unmoved"))
+        elif backwards is not None and backwards < _UNMOVED and times_set[b] >= _ENOUGH_SET:
+            marks.settle(a, b, Reason("unmoved"))
 
 
 def relation_of(marks: Marks, a: int, b: int, names: Sequence[str], probability: float) -> Relation:
@@ -87,7 +87,7 @@ def relation_of(marks: Marks, a: int, b: int, names: Sequence[str], probability:
 
 
 def open_relation(source: str, target: str, probability: float) -> Relation:
-    if probability < Standards().probable:
+    if not probability >= Standards().probable:
         return Relation(OPEN, f"That {source} and {target} are linked at all is not sure.")
     return Relation(
         OPEN,
@@ -108,8 +108,8 @@ def relation_without_hidden(
     arrows, parents = witness.arrows, witness.parents[b]
     if imposed[a, b]:
         return Relation(CAUSES, "Your knowledge fixes the direction, and nothing is hidden.")
-    if compelled[a, b] and arrows[a, b] >= witness.standards.probable:
-        # In a parity any member could be the child, and no two are dependent.
-        if any(witness.dependence(p, b, []) > witness.standards.colliding for p in sorted(parents)):
-            return Relation(CAUSES, "Nearly every graph that fits has it, and nothing is hidden.")
+    # In a parity any member could be the child, and no two are dependent.
+    alone = (witness.dependence(p, b, []) > witness.standards.colliding for p in sorted(parents))
+    if compelled[a, b] and arrows[a, b] >= witness.standards.probable and any(alone):
+        return Relation(CAUSES, "Nearly every graph that fits has it, and nothing is hidden.")
     return open_relation(names[a], names[b], arrows[a, b] + arrows[b, a])

@@ -42,7 +42,7 @@ class Marks:
         self._edges = edges_of(skeleton)
 
     def settle(self, source: int, target: int, reason: Reason, tail: bool = False) -> bool:
-        """Put a head at the target, and perhaps a tail at the source. Returns whether any is new."""
+        """A head at the target, and perhaps a tail at the source. Returns whether any is new."""
         # The data never contradict the knowledge: what it says comes first may still be a cause.
         against_knowledge = self.reasons.get((target, source)) == Reason("knowledge")
         if (
@@ -159,9 +159,9 @@ class Marks:
         firsts = [v for v in self.around[a] if v != b and self._may_lead(a, v)]
         for one, other in permutations([b, *firsts], 2):
             unshielded = other != b and (one == b or one < other) and not self.at[one, other]
-            if unshielded and self._leads([a, one], b) and self._leads([a, other], b):
-                if self.witness.screens_off(one, a, other):
-                    return self.settle(a, b, Reason("detour", (one, other)), tail=True)
+            both_lead = unshielded and self._leads([a, one], b) and self._leads([a, other], b)
+            if both_lead and self.witness.screens_off(one, a, other):
+                return self.settle(a, b, Reason("detour", (one, other)), tail=True)
         return False
 
     def _may_lead(self, source: int, target: int) -> bool:

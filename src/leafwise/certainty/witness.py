@@ -5,7 +5,7 @@ as independent only beside a second test, with one variable more or fewer, that 
 That shows that the rows had the power to tell.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,13 +18,19 @@ Given = frozenset[int]
 
 
 class Standards(NamedTuple):
-    """The first four are z-scores."""
+    """All but the last two are z-scores.
 
-    independent: float = 2.0  # at most
-    colliding: float = 2.6  # at least, given the middle
-    screened: float = 3.5  # at least, without the middle
+    A false collider starts an absurd arrow, and real tables offer many by chance cancellation. A
+    false screening only extends one. So colliders are held to more.
+    """
+
+    unrelated: float = 1.8  # at most, for a collider's ends
+    colliding: float = 3.0  # at least, for them given the middle
+    screened: float = 3.0  # at most, for two variables given the one between
+    unscreened: float = 1.5  # at least, for them without it
+    contrast: float = 1.0  # at least, between the tests with and without the middle
     separated: float = 1.3  # at most, for an edge to be dropped
-    contrast: float = 2.0  # at least, between the two tests
+    induced: float = 3.5  # at least, for its ends given the collider
     probable: float = 0.9
     most_dropped: int = 2  # from a family, in the search for a set that separates an edge
 
@@ -33,7 +39,7 @@ class DagWitness:
     def __init__(
         self,
         dag: np.ndarray,
-        dependence: Callable[[int, int, Sequence[int]], float],
+        dependence: Callable[[int, int, list[int]], float],
         arrows: np.ndarray,
         measured: int,
         standards: Standards = Standards(),  # noqa: B008 (it is immutable)
@@ -79,53 +85,56 @@ class DagWitness:
                     without = test(source, target, sorted(given))
                     if without < self.standards.separated:
                         beside = test(source, target, sorted(given | dropped))
-                        if beside > max(self.standards.screened, without + self.standards.contrast):
+                        if beside > self.standards.induced:
                             return given
         return None
 
     def is_collider(self, one: int, middle: int, other: int) -> bool:
-        if max(one, middle, other) >= self.measured:
-            return False
+        test, standards = self.dependence, self.standards
         for given in self._separating(one, middle, other):
-            if middle not in given and self._differs(
-                one, other, given, given | {middle}, self.standards.colliding
+            without = test(one, other, sorted(given))
+            if middle in given or not without <= standards.unrelated:
+                return False
+            if test(one, other, sorted(given | {middle})) > max(
+                standards.colliding, without + standards.contrast
             ):
                 # In a parity any of the three could be the middle, and no two are dependent.
-                alone = (self.dependence(end, middle, sorted(given)) for end in (one, other))
-                return any(z > self.standards.colliding for z in alone)
+                return any(
+                    test(end, middle, sorted(given)) > standards.colliding for end in (one, other)
+                )
         return False
 
     def screens_off(self, one: int, middle: int, other: int) -> bool:
-        if max(one, middle, other) >= self.measured:
-            return False
-        given = next(self._separating(one, middle, other))
-        return middle in given and self._differs(
-            one, other, given, given - {middle}, self.standards.screened
-        )
+        test, standards = self.dependence, self.standards
+        for given in self._separating(one, middle, other):
+            within = test(one, other, sorted(given))
+            if middle not in given or not within <= standards.screened:
+                return False
+            if test(one, other, sorted(given - {middle})) > max(
+                standards.unscreened, within + standards.contrast
+            ):
+                return True
+        return False
 
     def is_probable(self, source: int, target: int, mark: int) -> bool:
         either_way = self.in_doubt[source, target]
         chance = self.arrows[source, target] + self.arrows[target, source] * either_way
         return max(source, target) < self.measured and chance >= self.standards.probable
 
-    def _differs(self, one: int, other: int, apart: Given, linked: Given, least: float) -> bool:
-        without = self.dependence(one, other, sorted(apart))
-        if without > self.standards.independent:
-            return False
-        return self.dependence(one, other, sorted(linked)) > max(
-            least, without + self.standards.contrast
-        )
-
     def _separating(self, one: int, middle: int, other: int) -> Iterator[Given]:
-        """Sets that should separate the pair: a small one, then one with the middle's parents."""
+        """Sets that should separate the pair: a small one, then those that reveal interactions."""
+        if max(one, middle, other) >= self.measured:  # a factor is drawn to fit, and is no witness
+            return
         if (pair := frozenset((one, other))) in self.separators:
             yield self.separators[pair]
             return
         ends = [(a, b) for a, b in ((one, other), (other, one)) if not self.lineage[a, b]]
-        given = min((self._relevant(*own) for own in ends), key=len)
-        yield given
-        if pair <= self.parents[middle] and (wider := given | self.parents[middle] - pair) != given:
-            yield wider
+        earlier, later = min(ends, key=lambda own: len(self._relevant(*own)))
+        given = self._relevant(earlier, later)
+        sets = [given, given | self.parents[middle] - pair]
+        if middle in given:
+            sets += [self.parents[later], self.parents[later] | self.parents[middle] - pair]
+        yield from dict.fromkeys(sets)
 
     def _relevant(self, earlier: int, later: int) -> Given:
         """The later one's parents that share ancestors with the earlier, or with such a parent."""

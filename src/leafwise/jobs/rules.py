@@ -10,6 +10,7 @@ from leafwise.jobs.planning.plan import Plan, Run, shape_of
 from leafwise.jobs.planning.resources import Resources
 from leafwise.jobs.processes.dispatch import dispatch
 from leafwise.jobs.processes.lock import hold_folder
+from leafwise.runtime.provenance import fingerprint
 from leafwise.settings import read_yaml
 
 SACHS_ADDRESS = "https://www.bnlearn.com/book-crc/code/sachs.interventional.txt.gz"
@@ -70,7 +71,8 @@ class Workflow:
 
     def report_key(self, wildcards: Any) -> str:
         run = self._run(wildcards)
-        return f"{run.folder} {run.bootstrap} {getattr(run.instance.spec, 'report', None)}"
+        wanted = [getattr(run.instance.spec, key, None) for key in ("report", "effects")]
+        return f"{run.folder} {run.bootstrap} {fingerprint(wanted)}"
 
     def do(self, job: str, wildcards: Any, threads: int, log: Any, conda_env: str | None) -> None:
         where: dict[str, Any] = {"log": log, "conda_env": conda_env}

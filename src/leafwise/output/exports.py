@@ -12,6 +12,13 @@ from leafwise.output.findings import Findings
 from leafwise.output.rendering import render
 
 BIF_CELLS = 50_000  # in one table: the format is text, and its readers are slow
+_DOT_STYLES = {
+    "causes": "style=solid",
+    "causes or confounded": "dir=both, arrowtail=odot",
+    "confounded": "dir=both",
+    "open": "style=dashed",
+    "hidden": "style=dotted",
+}
 _BIF_KEYWORDS = "network|variable|probability|property|table|default|discrete|type"
 
 
@@ -25,34 +32,37 @@ def csv(frame: pd.DataFrame) -> str:
 
 def dot(result: Findings) -> str:
     lines = [f"  {_quoted(name)};" for name in result.order]
-    for edge in result.edges.itertuples():
-        style = "bold" if edge.imposed else "solid" if edge.compelled else "dashed"
-        lines.append(f"  {_quoted(edge.source)} -> {_quoted(edge.target)} [style={style}];")
+    lines += [f"  {_quoted(name)} [style=dashed];" for name in result.factors]
+    for edge in result.with_factors.itertuples():
+        style = "style=bold" if edge.imposed else _DOT_STYLES[edge.relation]
+        lines.append(f"  {_quoted(edge.source)} -> {_quoted(edge.target)} [{style}];")
     return "digraph {\n" + "\n".join(lines) + "\n}\n"
 
 
 def dagitty(result: Findings) -> str:
     """A `pdag` if any direction is open, so that no tool takes it for settled."""
-    lines = [_quoted(name) for name in result.order]
-    for edge in result.edges.itertuples():
-        lines.append(
-            f"{_quoted(edge.source)} {'->' if edge.compelled else '--'} {_quoted(edge.target)}"
-        )
-    return f"{'dag' if result.edges.compelled.all() else 'pdag'} {{\n" + "\n".join(lines) + "\n}\n"
+    edges = result.with_factors
+    lines = [*map(_quoted, result.order), *(f"{_quoted(name)} [latent]" for name in result.factors)]
+    for edge in edges.itertuples():
+        mark = {"open": "--", "confounded": "<->"}.get(edge.relation, "->")
+        lines.append(f"{_quoted(edge.source)} {mark} {_quoted(edge.target)}")
+    return (
+        f"{'pdag' if (edges.relation == 'open').any() else 'dag'} {{\n" + "\n".join(lines) + "\n}\n"
+    )
 
 
 def graphml(result: Findings) -> str:
-    attributes = result.edges.dtypes.drop(["source", "target"])
-    kinds = {name: "boolean" if kind.kind == "b" else "double" for name, kind in attributes.items()}
-    return render(
-        "graph.graphml", order=result.order, edges=result.edges.to_dict("records"), kinds=kinds
-    )
+    edges = result.with_factors
+    types = {"b": "boolean", "f": "double"}
+    kinds = {name: types.get(own.kind, "string") for name, own in edges.dtypes.iloc[2:].items()}
+    nodes = {"order": result.order, "factors": result.factors}
+    return render("graph.graphml", edges=edges.to_dict("records"), kinds=kinds, **nodes)
 
 
 def bif(result: Findings, dag: np.ndarray) -> tuple[str, pd.DataFrame]:
     """The fitted network under identifiers that every reader takes, and what they stand for."""
-    table, parents = result.table, parents_of(dag)
-    order = [table.names.index(name) for name in result.order]
+    table, parents = result.filled, parents_of(dag)
+    order = [table.names.index(name) for name in (*result.order, *result.factors)]
     ids = {variable: _identifier("v", k, table.names[variable]) for k, variable in enumerate(order)}
     states = [[_identifier("s", *level) for level in enumerate(labels)] for labels in table.labels]
     lines = ["network leafwise {", "}"]

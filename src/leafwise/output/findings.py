@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import matrix_of
+from leafwise.graph.knowledge import Constraints, resolve
+from leafwise.model.query import Model
+from leafwise.settings import Knowledge
 from leafwise.study.checks import Independences, check_independences
 from leafwise.table.table import Decision, Table
 
@@ -26,6 +29,7 @@ class Findings:
     steps: pd.DataFrame | None = None  # Discrete SCORE's scores and margins
     absent: pd.DataFrame | None = None  # pairs that the bootstrap supports and the graph lacks
     randomness: pd.DataFrame | None = None  # the check of Discrete SCORE's assumption
+    effects: pd.DataFrame | None = None  # those that a workflow dataset lists
 
     @property
     def audit(self) -> pd.DataFrame:
@@ -36,12 +40,39 @@ class Findings:
         """The graph as a matrix over `table.names`."""
         return matrix_of(self.edges, self.table.names)
 
+    @cached_property
+    def constraints(self) -> Constraints:
+        knowledge, table = Knowledge.parse(self.record["knowledge"]), self.table
+        return resolve(knowledge, table.names, table.fates, table.skips)
+
+    @cached_property
+    def model(self) -> Model:
+        names, edges = self.filled.names, self.edges
+        dag, fixed = matrix_of(self.network, names), matrix_of(edges[edges.compelled], names)
+        shown = matrix_of(edges, names)
+        loose = dag & (shown | shown.T) & ~fixed
+        forbidden = np.pad(self.constraints.forbidden, (0, len(names) - self.table.variables))
+        return Model(self.filled, dag, dag | loose.T, forbidden)
+
     @property
-    def pattern(self) -> np.ndarray:
-        """The same, with each edge that is not compelled true both ways."""
-        return self.dag | matrix_of(self.edges[~self.edges.compelled], self.table.names).T
+    def factors(self) -> list[str]:
+        """The drawn columns that the model uses."""
+        linked = {*self.network.source, *self.network.target}
+        return [name for name in self.filled.names[self.table.variables :] if name in linked]
+
+    @cached_property
+    def with_factors(self) -> pd.DataFrame:
+        """`edges`, then the arrows at the hidden factors."""
+        network = self.network
+        own = network[network.source.isin(self.factors) | network.target.isin(self.factors)]
+        effects = own.source.isin(self.factors) & ~own.target.isin(self.factors)
+        relation = effects.map({True: "hidden", False: "open"}).astype("str")
+        extra = own.assign(
+            relation=relation, compelled=effects, imposed=False, directed=True, reason=""
+        )
+        return pd.concat([self.edges, extra], ignore_index=True) if len(own) else self.edges
 
     @cached_property
     def independences(self) -> Independences:
         """Those that the graph implies, and which of them the data reject."""
-        return check_independences(self.table, self.dag)
+        return check_independences(self.table, self.model.dag)

@@ -1,6 +1,7 @@
 """A result's folder. `docs/outputs.md` describes the format."""
 
 import json
+import math
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,19 +19,37 @@ from leafwise.table.store import (
     check_format,
     read_frame,
     read_table,
+    table_digest,
     write_frame,
     write_table,
 )
 
 STEPS = "steps"  # Discrete SCORE's checkpoints
 _CLAIMS = ".leafwise-files"
-_FRAMES = ("edges", "steps", "absent", "randomness")
-_TABLES = ("edges.csv", "order.csv", "audit.csv", "absent.csv")
+_FRAMES = (
+    "edges",
+    "probabilities",
+    "hidden",
+    "network",
+    "steps",
+    "absent",
+    "randomness",
+    "effects",
+)
+_TABLES = (
+    "edges.csv",
+    "order.csv",
+    "audit.csv",
+    "probabilities.csv",
+    "hidden.csv",
+    "absent.csv",
+    "effects.csv",
+)
 _EXPORTS = (
     *("report.html", "graph.svg", "graph.dot", "graph.graphml", "graph.dagitty"),
     *("model.bif", "model_names.csv"),
 )
-_STORED = tuple(f"data/{name}.parquet" for name in ("table", *_FRAMES))
+_STORED = tuple(f"data/{name}.parquet" for name in ("table", "filled", *_FRAMES))
 FILES = (*_TABLES, *_EXPORTS, *_STORED, "result.json")
 
 
@@ -64,6 +83,8 @@ def write_folder(result: Findings, folder: Path, report: bool) -> list[str]:
         for name, text in texts.items():
             write_text(aside / name, text)
         write_table(aside / "data/table.parquet", result.table)
+        if _has_filled(result):
+            write_table(aside / "data/filled.parquet", result.filled)
         for name in _FRAMES:
             if (frame := getattr(result, name)) is not None:
                 write_frame(aside / f"data/{name}.parquet", frame)
@@ -92,11 +113,36 @@ def read_folder(folder: Path) -> dict[str, Any]:
             if name in about["frames"]
         }
         table = read_table(folder / "data/table.parquet")
-        return {"table": table, **frames, **{k: about[k] for k in ("order", "notes", "record")}}
+        filled = read_table(folder / "data/filled.parquet") if about.get("filled") else table
+        if about["format"] == 1:
+            frames |= _from_format_1(frames["edges"])
+        return {
+            "table": table,
+            "filled": filled,
+            **frames,
+            **{k: about[k] for k in ("order", "notes", "record")},
+        }
     except InputError:
         raise
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} does not hold a whole leafwise result: {error}") from None
+
+
+def _from_format_1(edges: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """It has no probabilities and no factors, and its arrows took nothing to be hidden."""
+    relation = edges.compelled.map({True: "causes", False: "open"}).astype("str")
+    reason = "Stored in format 1, whose arrows assume that nothing is hidden. Run it again."
+    text, numbers = edges.source[:0], edges.strength[:0]
+    return {
+        "edges": edges.assign(relation=relation, probability=math.nan, reason=reason),
+        "network": edges[["source", "target", "strength", "imposed"]],
+        "probabilities": pd.DataFrame({"source": text, "target": text, "probability": numbers}),
+        "hidden": pd.DataFrame({"factor": text, "variable": text, "strength": numbers}),
+    }
+
+
+def _has_filled(result: Findings) -> bool:
+    return table_digest(result.filled) != table_digest(result.table)
 
 
 def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
@@ -105,10 +151,13 @@ def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
         "order": result.order,
         "notes": result.notes,
         "frames": [name for name in _FRAMES if getattr(result, name) is not None],
+        "filled": _has_filled(result),
         "record": result.record,
     }
     order = pd.DataFrame({"position": range(1, len(result.order) + 1), "variable": result.order})
-    frames = zip(_TABLES, (result.edges, order, result.audit, result.absent), strict=True)
+    frames = [
+        (name, order if name == "order.csv" else getattr(result, name[:-4])) for name in _TABLES
+    ]
     texts = {name: exports.csv(frame) for name, frame in frames if frame is not None}
     texts["result.json"] = json.dumps(about, indent=2) + "\n"
     if not report:
@@ -116,7 +165,7 @@ def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
     from leafwise.output.page.drawing import graph_svg
     from leafwise.output.page.report import report_html
 
-    dag, loss = trimmed(result.table, result.edges, exports.BIF_CELLS)
+    dag, loss = trimmed(result.filled, result.network, exports.BIF_CELLS)
     left_out = [f"Warning: model.bif {loss}"] if loss else []
     try:
         texts["model.bif"], names = exports.bif(result, dag)

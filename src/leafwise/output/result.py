@@ -1,12 +1,18 @@
 """A learned graph, with everything needed to check it, query it and store it."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from leafwise.errors import InputError
+from leafwise.graph.dag import matrix_of
+from leafwise.model.effects.adjustment import Graph
+from leafwise.model.effects.effect import Effect, Evidence, estimate_effect
+from leafwise.model.query import predict, query
+from leafwise.model.tables import MAX_TABLE_CELLS, to_pgmpy, trimmed
 from leafwise.output.findings import Findings
 from leafwise.output.folder import read_folder, write_folder
 from leafwise.output.summary import brief
@@ -27,12 +33,12 @@ class Result(Findings):
         return graph
 
     def to_pgmpy(self) -> "DiscreteBayesianNetwork":
-        from leafwise.model.tables import MAX_TABLE_CELLS, to_pgmpy, trimmed
-
-        dag, loss = trimmed(self.table, self.edges, MAX_TABLE_CELLS)
+        dag, loss = trimmed(self.filled, self.network, MAX_TABLE_CELLS)
         if loss:
             warnings.warn(f"This network {loss}", stacklevel=2)
-        return to_pgmpy(self.table, dag, range(self.table.variables))
+        return to_pgmpy(
+            self.filled, dag, map(self.filled.names.index, [*self.order, *self.factors])
+        )
 
     def query(
         self,
@@ -41,9 +47,34 @@ class Result(Findings):
         do: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """P(target | do(...), given), with `low` and `high` over the open arrows' directions."""
-        from leafwise.model.query import query
+        return query(self.model, target, given or {}, do or {})
 
-        return query(self.table, self.dag, self.pattern, target, given or {}, do or {})
+    def predict(self, rows: pd.DataFrame, target: str) -> pd.DataFrame:
+        """Each level's probability for each row, from raw values. Any column may be absent."""
+        if not isinstance(rows, pd.DataFrame):
+            raise InputError(f"The rows must be a DataFrame, not {type(rows).__name__}.")
+        return predict(self.model, rows, target)
+
+    def effect(
+        self,
+        treatment: str,
+        outcome: str,
+        treated: Any = None,
+        control: Any = None,
+        event: Any = None,
+        adjust: Sequence[str] | None = None,
+    ) -> Effect:
+        """How much the outcome's mean, or the risk of its `event`, changes with the treatment."""
+        edges, names = self.edges, self.table.names
+        causes, confounded = (
+            matrix_of(edges[edges.relation == own], names) for own in ("causes", "confounded")
+        )
+        graph = Graph(
+            self.dag, causes, matrix_of(edges[edges.compelled], names), confounded | confounded.T
+        )
+        allows_hidden = self.record["method"]["settings"].get("hidden", True)
+        evidence = Evidence(self.table, graph, self.constraints, allows_hidden, self.record["seed"])
+        return estimate_effect(evidence, treatment, outcome, treated, control, event, adjust)
 
     def save(self, folder: str | Path, report: bool = True) -> list[str]:
         """Write the folder, and return a note on any file that had to be left out.

@@ -1,5 +1,7 @@
 """A result in plain sentences."""
 
+import pandas as pd
+
 from leafwise.output.findings import Findings
 
 # What the audit can do to a table, the most consequential first
@@ -8,6 +10,12 @@ _CHANGES = (
     *("non-answers", "straight lines", "unreached", "carried", "merged", "combined", "codes"),
     *("pooled", "tick box", "folded", "encoding", "weighted", "check", "kept apart"),
 )
+_MEANINGS = {
+    "causes": "can be read as cause and effect",
+    "causes or confounded": "may show either a cause or a shared hidden one",
+    "confounded": "can only be a shared hidden cause",
+    "open": "could point either way",
+}
 
 
 def count(number: int, noun: str) -> str:
@@ -21,13 +29,28 @@ def headline(result: Findings) -> list[str]:
         f"{table.variables} variables, in {count(table.rows, 'row')}."
     ]
     if len(edges):
-        fixed = int(edges.compelled.sum())
-        rest = f"; the other {len(edges) - fixed} could point either way" * (fixed < len(edges))
-        sentences.append(f"The direction is fixed for {fixed} of them{rest}.")
+        sentences += _relations(edges)
+    for factor, own in result.hidden.groupby("factor"):
+        sentences.append(f"A hidden factor ({factor}) lies behind {', '.join(own.variable)}.")
     if "support" in edges and len(edges):
         sentences.append(
             f"{int((edges.support >= 0.8).sum())} came back in at least 80% of "
             f"{count(result.record['bootstrap'], 'bootstrap replicate')}."
+        )
+    return sentences
+
+
+def _relations(edges: pd.DataFrame) -> list[str]:
+    totals = edges.relation.value_counts()
+    parts = [
+        f"{totals[relation]} {words}" for relation, words in _MEANINGS.items() if relation in totals
+    ]
+    sentences, loose = [f"Of these, {'; '.join(parts)}."], edges[edges.relation == "open"]
+    if 2 * len(loose) > len(edges):
+        ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
+        sentences.append(
+            f"So little is settled. Saying what comes before {ends.idxmax()} (`roots` or `tiers`), or "
+            f"an experiment on it, would settle most: {count(ends.max(), 'open edge')}."
         )
     return sentences
 
@@ -44,10 +67,13 @@ def caveats(result: Findings) -> list[str]:
     elif checked.tested:
         sentences.append(f"The data reject none of {tested}.")
     elif checked.implied:
-        sentences.append("Its independences were not tested, as the test cannot use weights.")
-    if len(result.edges) and "support" not in result.edges:
-        sentences.append("No bootstrap was run, so how stable each edge is has not been measured.")
-    sentences.append("Arrows mean causes only if no unmeasured variable drives two measured ones.")
+        sentences.append(
+            "Its independences were not tested, as the test cannot use this kind of table."
+        )
+    if not result.record["method"]["settings"].get("hidden"):
+        sentences.append(
+            "Arrows mean causes only if no unmeasured variable drives two measured ones."
+        )
     return sentences
 
 

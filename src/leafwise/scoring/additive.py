@@ -27,6 +27,8 @@ _RAKINGS = 6
 def additive_form(subject: Subject, parents: Family, floor: float) -> float:
     if len(parents) < 2 or not subject.individuals:
         return -math.inf
+    if subject.layouts.table.values and subject.layouts.basis.continuous[subject.child.variable]:
+        return -math.inf  # a regression is its additive form
     sample, members = subject.layouts.sample, np.array(parents)
     rows, counts = gather(sample, subject.child, members)
     codes = sample.codes[members].take(rows, axis=1)

@@ -48,6 +48,7 @@ def latent_moments(layouts: Layouts, coarse: list[int]) -> tuple[Moments, float]
     correlations = moments.correlations.copy()
     terms, readings = moments.terms.copy(), moments.readings.copy()
     correlations[lines], correlations[:, lines] = rho, rho.T
+    np.fill_diagonal(correlations, moments.correlations.diagonal())
     terms[coarse, 1:] = readings[coarse, 1:] = 0
     latent = moments._replace(correlations=correlations, terms=terms, readings=readings)
     return latent, float(np.mean(hermite[0, lines] ** 2))

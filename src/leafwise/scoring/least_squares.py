@@ -15,10 +15,11 @@ from leafwise.counting.special import log
 from leafwise.runtime.compiled import kernel, subroutine
 from leafwise.scoring.moments import Moments
 
-_RIDGE = 1e-6  # far below any noise that a million rows could resolve
+_LEAST_LEFT = 1e-6  # of a variance, whatever rounding does
 _EFFECT_VARIANCE = 0.25  # the prior's, for a standardised coefficient
 _GUIDE_WIDTH = 14  # a guide reads no more of one variable's columns
 _GUIDE_COLUMNS = (1 << _GUIDE_WIDTH) - 1
+_ORDERED_GUIDE_COLUMNS = (1 << 5) - 1  # finer curves cost with their cube, and seldom move an edge
 
 
 class _Work(NamedTuple):
@@ -30,17 +31,12 @@ class _Work(NamedTuple):
 
 
 @kernel
-def coefficient_price(individuals: float) -> float:
-    return log(1 + individuals * _EFFECT_VARIANCE) / 2
-
-
-@subroutine
 def term_price(coefficients: int, gain: float, individuals: float) -> float:
     """Occam's factor under a normal prior: of a fixed width, or else of the width that fits best.
 
     Choosing the width costs one coefficient and a nat more, and pays for many weak coefficients.
     """
-    each = coefficient_price(individuals)
+    each = log(1 + individuals * _EFFECT_VARIANCE) / 2
     fitted = coefficients / 2 * (1 + log(max(2 * gain / coefficients, 1.0))) + each + 1
     return min(coefficients * each, fitted)
 
@@ -50,14 +46,15 @@ def append_column(
     correlations: np.ndarray, factor: np.ndarray, members: np.ndarray, size: int, extra: float
 ) -> float:
     """Give the factor its row for members[size]. Returns the variance that the others leave it."""
-    own, row, left = correlations[members[size]], factor[size], 1 + _RIDGE + extra
+    own, row, left = correlations[members[size]], factor[size], extra
+    left += own[members[size]]
     for column in range(size):
         value, other = own[members[column]], factor[column]
         for earlier in range(column):
             value -= row[earlier] * other[earlier]
         row[column] = value * other[column]
         left -= row[column] ** 2
-    left = max(left, _RIDGE)
+    left = max(left, _LEAST_LEFT)
     row[size] = 1 / math.sqrt(left)
     return left
 
@@ -120,20 +117,30 @@ def guide_scores(
 
     Each parent takes the term that is best beside those before it.
     """
-    scores, columns = np.full(len(extras), -np.inf), np.int64(_GUIDE_COLUMNS)
+    scores = np.full(len(extras), -np.inf)
     for reading in moments.readings[child]:
         if not reading:
             continue
-        work = _start(moments, child, reading & columns, base, np.int64(_GUIDE_WIDTH), individuals)
+        outputs = reading & _guide_columns(moments, child) or reading
+        work = _start(moments, child, outputs, base, np.int64(_GUIDE_WIDTH), individuals)
         size, base_price = np.int64(0), 0.0
         for parent in base:
-            size, _, price = _add_best_term(moments, work, parent, size, columns)
+            size, _, price = _add_best_term(
+                moments, work, parent, size, _guide_columns(moments, parent)
+            )
             base_price += price
         for place, extra in enumerate(extras):
-            end, _, price = _add_best_term(moments, work, extra, size, columns)
+            end, _, price = _add_best_term(
+                moments, work, extra, size, _guide_columns(moments, extra)
+            )
             net = individuals * work.running[end] - base_price - price
             scores[place] = max(scores[place], net)
     return scores
+
+
+@subroutine
+def _guide_columns(moments: Moments, variable: int) -> int:
+    return _ORDERED_GUIDE_COLUMNS if moments.terms[variable, 1] else _GUIDE_COLUMNS
 
 
 @kernel

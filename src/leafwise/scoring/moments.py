@@ -10,6 +10,9 @@ from leafwise.scoring.basis import Basis
 
 _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS_AT_ONCE = 2000
+# Added to the diagonal, so that rounding gains nothing where columns determine each other. That of
+# a number's line is far smaller, or the number would not screen off.
+_RIDGE, _LINE_RIDGE = 1e-3, 3e-5
 
 
 class Moments(NamedTuple):
@@ -36,7 +39,7 @@ def moments_of(basis: Basis, variables: Sequence[int], mass: np.ndarray) -> Mome
     for start in range(0, len(mass), stride):
         block = _block(basis, source, centre, scale, root[start : start + stride], start)
         correlations += block @ block.T
-    np.fill_diagonal(correlations, 1.0)
+    np.fill_diagonal(correlations, 1 + np.where(basis.blur[source] > 0, _LINE_RIDGE, _RIDGE))
     return Moments(
         correlations,
         first_column=np.cumsum([0, *map(len, spans)]),

@@ -27,8 +27,8 @@ from leafwise.table.table import Table
 FORMS: dict[str, Form] = {
     "table": table_form,
     "regression": regression_form,
-    "additive": additive_form,
     "trend": trend_form,
+    "additive": additive_form,
 }
 
 
@@ -138,6 +138,10 @@ class Score:
             edges=sum(map(len, families)),
         )
         return Score(self.layouts, calibration, self._given_shares)
+
+    def inherit(self, other: "Score") -> None:
+        """Take over what it has scored: this table is that one with further columns."""
+        self._scored.update(other._scored)
 
     @cached_property
     def shares(self) -> np.ndarray | None:

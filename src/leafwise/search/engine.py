@@ -108,6 +108,14 @@ class Search:
         """Afterwards no edge is worth dropping, and none worth adding."""
         self._settler.settle(self.rounds)
 
+    def keeping(self, dag: np.ndarray) -> "Search":
+        """A search at another graph, in which the edges that this one loses are forbidden."""
+        if (dag == self.dag).all():
+            return self
+        dropped = self.dag & ~dag & ~dag.T
+        forbidden = (self.constraints.forbidden | dropped | dropped.T) & ~dag
+        return Search(self.score, replace(self.constraints, forbidden=forbidden), self.means, dag)
+
     def survey(self, margin: float) -> None:
         """Fill the pools with the guides' figures for families within reach of the graph's."""
         parents, pools, score = self.rounds.graph.parents, self.rounds.pools, self.score

@@ -26,12 +26,18 @@ class Independences(NamedTuple):
 def check_independences(table: Table, dag: np.ndarray) -> Independences:
     """Given its parents, a variable should be independent of every earlier one (Holm-corrected).
 
-    The G-test does not allow for sampling weights, so a weighted table is not tested.
+    The G-test allows for neither weights nor clusters, and bins do not screen off. So such tables
+    are not tested, nor is a variable whose parents include a number or a hidden factor.
     """
     from leafwise.counting.gtest import g_tests
 
     pairs, parents = np.argwhere((forward_pairs(topological_order(dag)) & ~dag).T), parents_of(dag)
-    affordable = min(_MOST_TESTS, _MOST_ROWS_TESTED // len(table.counts)) * (table.weights is None)
+    implied = int((pairs < table.variables).all(axis=1).sum())
+    is_coarse = np.ones(len(dag), bool)
+    is_coarse[: table.variables] = [name in table.values for name in table.names]
+    pairs = pairs[(pairs < table.variables).all(axis=1) & ~dag[is_coarse].any(axis=0)[pairs[:, 0]]]
+    is_plain = table.weights is None and table.clusters is None
+    affordable = min(_MOST_TESTS, _MOST_ROWS_TESTED // len(table.counts)) * is_plain
     chosen = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:affordable])]
     p = np.empty(len(chosen))
     for y in np.unique(chosen[:, 0]):
@@ -45,7 +51,7 @@ def check_independences(table: Table, dag: np.ndarray) -> Independences:
         y, x = chosen[place]
         rejected.append((names[x], names[y], [names[parent] for parent in parents[y]], value))
     return Independences(
-        len(pairs), len(chosen), pd.DataFrame(rejected, columns=["x", "y", "given", "p"])
+        implied, len(chosen), pd.DataFrame(rejected, columns=["x", "y", "given", "p"])
     )
 
 

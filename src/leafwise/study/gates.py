@@ -8,7 +8,6 @@ from leafwise.graph.dag import reaches
 from leafwise.graph.knowledge import Constraints
 from leafwise.scoring.evidence import observed_evidence
 from leafwise.scoring.score import Score
-from leafwise.table.limits import check_size
 from leafwise.table.table import MISSING, Decision, Table
 
 _LEAST_EVIDENCE = 1.0  # nats
@@ -38,9 +37,7 @@ def hide_gates(table: Table, rng: np.random.Generator) -> Table:
 
     Otherwise the follow-up reveals its gate, and a test given the one finds no edge of the other.
     """
-    check_size(table.rows, table.variables, "The table, with its counts expanded,")
-    rows = np.repeat(np.arange(len(table.counts)), table.counts)
-    table = table.take_rows(rows, np.ones(len(rows), np.int64))
+    table = table.expanded()
     labels = list(table.labels)
     for variable in sorted({follow_up for _, follow_up in table.skip_arrows}):
         asked = table.asked(variable)

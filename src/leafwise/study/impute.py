@@ -16,7 +16,6 @@ from leafwise.simulate.network import draw
 from leafwise.study.confirm import confirm
 from leafwise.study.fill_numbers import fill_number
 from leafwise.study.forest import pairwise_forest
-from leafwise.table.limits import check_size
 from leafwise.table.table import MISSING, Table
 
 
@@ -32,11 +31,7 @@ def impute(
     if not table.has_missing:
         return Imputation(table, table, constraints.required)
     rng = np.random.default_rng([seed, 1])
-    incomplete = ~table.observed(range(table.variables))
-    copies = np.where(incomplete, table.counts, 1)
-    check_size(int(copies.sum()), table.variables, "The table, with its incomplete rows expanded,")
-    rows = np.repeat(np.arange(len(copies)), copies)
-    observed = table.take_rows(rows, (table.counts // copies)[rows])
+    observed = table.expanded(~table.observed(range(table.variables)))
     completed = _copy(observed)
     _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng)
     _settle(completed, observed, observed, pairwise_forest(observed), rng)

@@ -1,4 +1,4 @@
-"""The steps from a table to its best graph. The function, the command and the workflow call these."""
+"""The steps from a table to its best graph, which all three doors run."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

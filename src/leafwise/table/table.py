@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leafwise.table.limits import check_size
 from leafwise.table.scale import Scale
 
 MISSING = 255
@@ -127,6 +128,13 @@ class Table:
             clusters=None if self.clusters is None else self.clusters[:, rows],
             values={name: own[rows] for name, own in self.values.items()},
         )
+
+    def expanded(self, which: np.ndarray | bool = True) -> "Table":
+        """With a row for each individual, in these rows or in all."""
+        copies = np.where(which, self.counts, 1)
+        check_size(int(copies.sum()), self.variables, "The table, with its counts expanded,")
+        rows = np.repeat(np.arange(len(copies)), copies)
+        return self.take_rows(rows, (self.counts // copies)[rows])
 
     def take_variables(self, variables: Sequence[int]) -> "Table":
         chosen = list(variables)

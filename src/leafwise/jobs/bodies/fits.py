@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from leafwise.graph.dag import matrix_of
+from leafwise.graph.dag import edges_of, matrix_of
 from leafwise.graph.metrics import compare
 from leafwise.jobs.planning.config import Observed
 from leafwise.jobs.planning.plan import Run
@@ -15,16 +15,19 @@ from leafwise.ordering.score.chain import Chain
 from leafwise.runtime.provenance import file_digest
 from leafwise.study.bootstrap import replicate_edges
 from leafwise.study.method import Method
-from leafwise.study.pipeline import Outcome, Study
+from leafwise.study.outcome import Outcome, run_study
+from leafwise.study.pipeline import Study
 from leafwise.table.store import read_frame, read_table, write_frame, write_table
 from leafwise.table.table import Table
+
+_PARTS = ("probabilities", "hidden", "network")
 
 
 @cache
 def warm_up(name: str) -> None:
     """Load the method's libraries and kernels, so that its time and time limit are its own."""
     codes = np.random.default_rng(0).integers(0, 2, (3, 200)).cumsum(axis=0)
-    Study(Table.from_codes(codes).canonical()).run(Method.build(name, device="cpu"))
+    Study(Table.from_codes(codes).canonical()).learn(Method.build(name, device="cpu"))
 
 
 def complete(run: Run, threads: int) -> None:
@@ -49,17 +52,38 @@ def fit(run: Run, threads: int) -> None:
     study, method = _study(run, threads), run.variant.method
     steps = _chain(run, threads).run() if run.order_folder else None
     started = time.perf_counter()
-    outcome = study.run(method, steps)
+    is_real = isinstance(run.instance.spec, Observed)
+    outcome = run_study(study, method, steps) if is_real else None
+    edges, ordered = (
+        (outcome.edges, outcome.order) if outcome else _best_graph(study, method, steps)
+    )
     seconds = time.perf_counter() - started
     if steps is not None:
         seconds += steps.seconds[steps.leaf].sum()
     metrics = {"variables": study.table.variables, "seconds": seconds}
     if study.truth is not None:
-        names, edges = study.table.names, outcome.edges
-        order = [names.index(name) for name in outcome.order]
+        names = study.table.names
+        order = [names.index(name) for name in ordered]
         undirected = matrix_of(edges[~edges.directed], names)
         metrics |= compare(matrix_of(edges, names), order, undirected, study.truth)
-    write_frame(run.edges, outcome.edges, order=outcome.order, notes=outcome.notes, metrics=metrics)
+    if outcome:
+        write_table(f"{run.folder}/filled.parquet", outcome.filled)
+        for part in _PARTS:
+            write_frame(f"{run.folder}/{part}.parquet", getattr(outcome, part))
+    write_frame(
+        run.edges, edges, order=ordered, notes=outcome.notes if outcome else [], metrics=metrics
+    )
+
+
+def _best_graph(
+    study: Study, method: Method, steps: pd.DataFrame | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """All that the scoring of a simulation needs."""
+    (found, order, _), names = study.learn(method, steps), study.table.names
+    rows = [(names[a], names[b], found.directed[a, b]) for a, b in edges_of(found.dag)]
+    kinds = {"source": "str", "target": "str", "directed": bool}
+    arranged = study.constraints.arrange(order or range(len(names)), found.dag)
+    return pd.DataFrame(rows, columns=list(kinds)).astype(kinds), [names[v] for v in arranged]
 
 
 def bootstrap(run: Run, threads: int, first: int, last: int) -> None:
@@ -76,15 +100,19 @@ def report(run: Run, threads: int) -> None:
     edges, about = read_frame(run.edges)
     steps = _chain(run, threads).run() if run.order_folder else None
     found = [read_frame(path)[0] for path in run.bootstrap_files()]
+    parts = {part: read_frame(f"{run.folder}/{part}.parquet")[0] for part in _PARTS}
+    filled = read_table(f"{run.folder}/filled.parquet")
     result = assemble(
         _study(run, threads),
         run.variant.method,
         spec.reading,
-        Outcome(edges, about["order"], steps, about["notes"]),
+        Outcome(edges, about["order"], steps, about["notes"], filled=filled, **parts),
         file_digest(str(run.instance.source)),
         spec.bootstrap,
         pd.concat(found) if found else None,
     )
+    if spec.effects:
+        result.effects = pd.concat(result.effect(**dict(own)).to_frame() for own in spec.effects)
     result.save(str(run.report_folder), report=spec.report)
 
 

@@ -80,12 +80,22 @@ class Known(Dataset):
         return [(None, self.replicates)]
 
 
+class EffectRequest(Settings):
+    treatment: str
+    outcome: str
+    treated: str | bool | None = None
+    control: str | bool | None = None
+    event: str | bool | None = None
+    adjust: list[str] | None = None
+
+
 class Observed(Dataset, Reading):
     path: str | None = None
     download: Literal["sachs"] | None = None
     truth: str | None = None
     bootstrap: NonNegativeInt = 0
     report: bool = True
+    effects: list[EffectRequest] = []
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:

@@ -107,6 +107,7 @@ class Plan:
                 source = spec.path or self.sachs_file
                 files = [path for path in (spec.path, spec.truth) if path]
             ignored = {"variables", "replicates", "knowledge", "bootstrap", "report"}
+            ignored |= {"effects"} if isinstance(spec, Observed) else set()
             settings = spec.model_dump(mode="json", exclude=ignored)
             seed = 0 if isinstance(spec, Observed) else self.config.seed
             digests = {path: file_digest(path) for path in files}

@@ -7,16 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.output.findings import Findings
 from leafwise.output.page.layout import Layers, arrange, positions
 from leafwise.output.rendering import render
 
 _HEIGHT, _MARGIN, _ARROW, _LONGEST = 26.0, 14.0, 8.0, 28
+_RING = 4.0  # from a node to the centre of the circle at an uncertain tail
 _PAGE = np.array([1000.0, 850.0])
 
 
 def graph_svg(result: Findings) -> str:
-    names, dag = result.table.names, result.dag
+    names = (*result.table.names, *result.factors)
+    arrows = result.with_factors
+    if not is_acyclic(matrix_of(arrows, names)):  # a mark turned an edge against a factor's causes
+        arrows = arrows[~arrows.target.isin(result.factors)]
+    dag = matrix_of(arrows, names)
     shown = [name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…" for name in names]
     sizes = np.array([[_text_width(name) + 20, _HEIGHT] for name in shown])
     linked = np.flatnonzero(dag.any(axis=0) | dag.any(axis=1))
@@ -37,12 +43,20 @@ def graph_svg(result: Findings) -> str:
             "width": _width(edge),
             **paths[edge["source"], edge["target"]],
         }
-        for edge in result.edges.to_dict("records")
+        for edge in arrows.to_dict("records")
     ]
     boxes = np.hstack([centres, sizes]).round(1).tolist()
     nodes = zip(names, shown, boxes, strict=True)
     width, height = (corner + 2 * _MARGIN).round().tolist()
-    return render("graph.svg", nodes=nodes, edges=edges, width=width, height=height, margin=_MARGIN)
+    return render(
+        "graph.svg",
+        nodes=nodes,
+        factors=result.factors,
+        edges=edges,
+        width=width,
+        height=height,
+        margin=_MARGIN,
+    )
 
 
 def _place(
@@ -98,7 +112,9 @@ def _curve(
         path += f"C{leave} {enter} {at(along[k + 1], side[k + 1])}"
     base = tip - _ARROW
     head = f"{at(tip, side[-1])} {at(base, side[-1] - 3.8)} {at(base, side[-1] + 3.8)}"
-    return {"path": f"{path}L{at(base, side[-1])}", "head": head}
+    back = f"{at(start, side[0])} {at(start + _ARROW, side[0] - 3.8)} {at(start + _ARROW, side[0] + 3.8)}"
+    ring = at(start + _RING, side[0])
+    return {"path": f"{path}L{at(base, side[-1])}", "head": head, "back": back, "ring": ring}
 
 
 def _ports(layers: Layers, across: np.ndarray, room: np.ndarray) -> dict[tuple[int, int], float]:
@@ -139,10 +155,14 @@ def _text_width(text: str) -> float:
 
 
 def _kind(edge: dict[str, Any]) -> str:
+    if edge["relation"] in ("hidden", "confounded"):
+        return edge["relation"]
     return "imposed" if edge["imposed"] else "compelled" if edge["compelled"] else "open"
 
 
 def _width(edge: dict[str, Any]) -> float:
     """Bootstrap support if there is one, or else the evidence on a log scale."""
-    share = edge.get("support", min(math.log1p(max(0, edge["strength"])) / math.log(2000), 1))
+    share = edge.get("support", math.nan)
+    if math.isnan(share):
+        share = min(math.log1p(max(0, edge["strength"])) / math.log(2000), 1)
     return round(0.6 + 2.2 * share**2, 2)

@@ -61,7 +61,7 @@ function highlight(names) {
     node.classList.toggle("faded", names.length > 0 && !near.has(node.dataset.name));
   }
   byId("focus").replaceChildren();
-  if (names.length === 1) showTable(tables.get(names[0]));
+  if (names.length === 1 && tables.has(names[0])) showTable(tables.get(names[0]));
   frame(nodes.filter((node) => near.has(node.dataset.name)));
 }
 

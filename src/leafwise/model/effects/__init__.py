@@ -1,0 +1,1 @@
+"""The size of an effect, estimated from the rows."""
