@@ -5,6 +5,7 @@ then have low rank: each pair's is the product of two loadings. So a factor grow
 of edges, and is kept where its loadings cost less than the edges that they replace.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple

@@ -49,8 +49,8 @@ def _relations(edges: pd.DataFrame) -> list[str]:
     if 2 * len(loose) > len(edges):
         ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
         sentences.append(
-            f"So little is settled. Saying what comes before {ends.idxmax()} (`roots` or `tiers`), or "
-            f"an experiment on it, would settle most: {count(ends.max(), 'open edge')}."
+            f"So little is settled. Saying what comes before {ends.idxmax()} (`roots` or "
+            f"`tiers`), or an experiment on it, would settle most: {count(ends.max(), 'edge')}."
         )
     return sentences
 

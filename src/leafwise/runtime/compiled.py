@@ -11,13 +11,19 @@ import numba
 import platformdirs
 from numba.core import event
 
-_KERNEL_FOLDERS = ("counting", "scoring", "search", "regression", "certainty")
+_KERNEL_FILES = (
+    "counting/*.py",
+    "scoring/*.py",
+    "search/*.py",
+    "regression/*.py",
+    "certainty/gibbs.py",
+)
 
 
 def kernel_sources() -> list[Path]:
     """Every file that holds a kernel, or a constant or a type that one is compiled with."""
     package = Path(__file__).parents[1]
-    return sorted(path for name in _KERNEL_FOLDERS for path in (package / name).glob("*.py"))
+    return sorted(path for pattern in _KERNEL_FILES for path in package.glob(pattern))
 
 
 def _cache_folder() -> Path:
@@ -73,7 +79,7 @@ class _Announcer(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].__module__.startswith("leafwise"):
             self.announced = True
-            print("leafwise: compiling its inner loops, once (about 20 s).", file=sys.stderr)
+            print("leafwise: compiling its inner loops, once (about 40 s).", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

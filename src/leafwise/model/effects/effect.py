@@ -195,7 +195,8 @@ def _usable(
         if totals[level] < _FEWEST_ROWS:
             raise InputError(
                 f"Only {totals[level]:.0f} rows have {table.names[treatment]} = "
-                f"{table.labels[treatment][level]} and a known outcome. Name another `treated` or `control`."
+                f"{table.labels[treatment][level]} and a known outcome. "
+                "Name another `treated` or `control`."
             )
     if both.sum() < 2:
         raise InputError("The treatment and the outcome are not observed together.")

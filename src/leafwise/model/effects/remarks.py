@@ -42,9 +42,7 @@ def adjustment_remarks(
             f"Not adjusted for {_listed(names, roles.after)}, which may come after {treatment}."
         )
     if unaffordable := {*roles.before, *roles.likely} - main:
-        remarks.append(
-            f"The rows are too few to adjust also for {_listed(names, unaffordable)}, the least related."
-        )
+        remarks.append(f"The rows are too few to adjust also for {_listed(names, unaffordable)}.")
     if moved := set().union(*(main ^ set(own) for own in sets)):
         first = readings[readings.treated == readings.treated[0]]
         each = "; ".join(
@@ -52,8 +50,9 @@ def adjustment_remarks(
             for row in first.itertuples()
         )
         remarks.append(
-            f"Neither the data nor the knowledge say whether {_listed(names, moved)} come before or "
-            f"after {treatment}, so the interval spans every reading: {each}. Tiers would settle it."
+            f"Nothing says whether {_listed(names, moved)} come before or "
+            f"after {treatment}, so the interval spans every reading: {each}. "
+            "Tiers would settle it."
         )
     return remarks
 
@@ -76,7 +75,8 @@ def overlap_remark(table: Table, comparable: np.ndarray, adjusted: list[int]) ->
     _, variable, level = max(map(telling, adjusted))
     return [
         f"Warning: it holds only for the {share:.0%} of rows that could have had either value. The "
-        f"others, typically with {table.names[variable]} = {table.labels[variable][level]}, almost never have one of them."
+        f"others, typically with {table.names[variable]} = {table.labels[variable][level]}, "
+        "almost never have one of them."
     ]
 
 
@@ -94,9 +94,7 @@ def hidden_remark(
         return [f"{treatment} was randomised, so nothing hidden confounds it."]
     remarks = []
     if graph.compelled[ends[::-1]] or graph.confounded[ends]:
-        remarks.append(
-            f"Warning: the graph says that {treatment} is no cause of {outcome}, so this may be no effect at all."
-        )
+        remarks.append(f"Warning: the graph says that {treatment} is no cause of {outcome}.")
     elif (graph.drawn | graph.drawn.T)[ends] and not graph.compelled[ends]:
         remarks.append(f"That {treatment} comes before {outcome} is assumed: the data do not say.")
     if allows_hidden:

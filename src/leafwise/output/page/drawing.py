@@ -112,7 +112,8 @@ def _curve(
         path += f"C{leave} {enter} {at(along[k + 1], side[k + 1])}"
     base = tip - _ARROW
     head = f"{at(tip, side[-1])} {at(base, side[-1] - 3.8)} {at(base, side[-1] + 3.8)}"
-    back = f"{at(start, side[0])} {at(start + _ARROW, side[0] - 3.8)} {at(start + _ARROW, side[0] + 3.8)}"
+    barbs = (at(start + _ARROW, side[0] + aside) for aside in (-3.8, 3.8))
+    back = " ".join([at(start, side[0]), *barbs])
     ring = at(start + _RING, side[0])
     return {"path": f"{path}L{at(base, side[-1])}", "head": head, "back": back, "ring": ring}
 
