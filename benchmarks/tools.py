@@ -13,11 +13,11 @@ import pandas as pd
 Edges = list[tuple[int, int]]
 
 
-def ours(frame: pd.DataFrame, effort: str = "default", threads: int = 1) -> Edges:
+def ours(frame: pd.DataFrame, threads: int = 1, **settings: object) -> Edges:
     import leafwise
 
     # As a user would call it, so that the time includes the audit.
-    edges = leafwise.discover(frame, threads=threads, settings={"effort": effort}).edges
+    edges = leafwise.discover(frame, threads=threads, settings=settings).edges
     return list(zip(*map(frame.columns.get_indexer, (edges.source, edges.target)), strict=True))
 
 
@@ -78,6 +78,7 @@ FOR_NUMBERS = {
 }
 TOOLS = {
     "leafwise": ours,
+    "leafwise-nothing-hidden": partial(ours, hidden=False),
     "leafwise-fast": partial(ours, effort="fast"),
     "leafwise-2-threads": partial(ours, threads=2),
     "andrey-ges": partial(andrey_core, method="ges"),

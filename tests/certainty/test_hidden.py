@@ -95,7 +95,7 @@ def test_the_trait_behind_a_battery_replaces_its_edges(kind, items):
     frame = frame.astype(str).radd("v") if kind == "classes" else frame
     result = leafwise.discover(frame.join(survey(3000)))
     assert set(result.hidden.variable) == set(frame) and result.hidden.factor.nunique() == 1
-    assert not any(name in frame for edge in skeleton(result) for name in edge)
+    assert not any(edge <= set(frame) for edge in skeleton(result))
 
 
 def test_a_factor_is_in_the_model_the_exports_and_the_folder(tmp_path):

@@ -168,7 +168,17 @@ def test_three_published_values():
         "stark", "readk", "small", "regular", adjust=[]
     )
     assert (star.estimate, *star.interval) == pytest.approx((5.7, 3.8, 7.7), abs=0.25)
-    confounders = "sex age race education smokeintensity smokeyrs exercise active wt71".split()
+    confounders = [
+        "sex",
+        "age",
+        "race",
+        "education",
+        "smokeintensity",
+        "smokeyrs",
+        "exercise",
+        "active",
+        "wt71",
+    ]
     frame = pd.read_stata(SHARED / "nhefs.dta")[[*confounders, "qsmk", "wt82_71", "death"]]
     result = leafwise.discover(frame, knowledge={"roots": ["sex", "age", "race"]})
     assert result.to_networkx().has_edge("age", "qsmk")

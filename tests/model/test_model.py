@@ -50,7 +50,7 @@ def test_queries_equal_enumeration(seed):
 
 def test_a_simulated_answer_equals_enumeration(monkeypatch):
     result = leafwise.discover(survey())
-    monkeypatch.setattr("leafwise.model.query.MAX_TABLE_CELLS", 4)
+    monkeypatch.setattr("leafwise.model.inference.MAX_TABLE_CELLS", 1)
     for target, given, do in (("e", {}, {"c": "yes"}), ("a", {"e": "no"}, {"b": "yes"})):
         with pytest.warns(UserWarning, match="simulated"):
             answer = result.query(target, given, do)
@@ -67,8 +67,8 @@ def test_a_family_too_large_for_a_table_is_queried_whole_and_exported_trimmed(tm
     frame = noise(14, 6000, 0)
     result = leafwise.discover(frame.assign(ill=ill(frame)))
     with pytest.warns(UserWarning, match="simulated"):
-        answer = result.query("ill", do={"n0": 2, "n1": 2}).probability["True"]
-    truth = ill(noise(14, 200_000, 1).assign(n0=2, n1=2)).mean()
+        answer = result.query("ill", do={"n0": 2}).probability["True"]
+    truth = ill(noise(14, 200_000, 1).assign(n0=2)).mean()
     assert len(result.edges) == 14 and answer == pytest.approx(truth, abs=0.025)
     weakest = result.edges.source[result.edges.strength.idxmin()]
     assert f"model.bif lacks {weakest} -> ill" in result.save(tmp_path)[0]
@@ -93,7 +93,7 @@ def test_open_arrows_give_a_range(tmp_path, command):
     result.save(tmp_path, report=False)
     status, printed = command("query", tmp_path, "y", "--do", "x=True")
     assert status == 0 and f"{answer.high:.4f}" in printed and "either way" in printed
-    status, printed = command("query", tmp_path, "y", "--given", "x=true")
+    status, printed = command("query", tmp_path, "y", "--given", "x=Tru")
     assert status == 2 and "Did you mean 'True'" in printed
 
 

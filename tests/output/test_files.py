@@ -46,10 +46,22 @@ def test_load_loses_nothing(saved):
     ) == sorted(NAMES)
 
 
-def test_a_stored_folder_of_format_1_still_opens():
+def test_a_stored_folder_of_format_1_still_opens(tmp_path):
     result = leafwise.load(Path(__file__).with_name("format-1"))
     assert arrows(result) == {("a", "c"), ("b", "c"), ("c", "d"), ("d", "e")}
     assert result.table.rows == 1500 and result.edges.support.min() == 1 and len(result.steps) == 14
+    assert result.query("e", given={"d": "low"}).probability["yes"] == pytest.approx(0.15, abs=0.04)
+    result.save(tmp_path)
+    pd.testing.assert_frame_equal(leafwise.load(tmp_path).edges, result.edges)
+
+
+def test_a_stored_folder_of_format_2_still_opens():
+    result = leafwise.load(Path(__file__).with_name("format-2"))
+    assert result.table.rows == 300 and result.table.has_missing and not result.filled.has_missing
+    assert set(result.hidden.variable) == {f"q{k}" for k in range(5)}
+    assert len(set(result.table.clusters[0])) == 100 and len(result.probabilities) > 2
+    young, old = (result.query("ill", given={"age": age}).probability["yes"] for age in (20, 79))
+    assert young < 0.3 < 0.7 < old and result.effect("age", "ill").interval[0] > 0
 
 
 def test_names_stay_text_in_every_format(saved):
@@ -83,7 +95,8 @@ def test_pgmpy_and_pyagrum_open_the_model(saved):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_drawing_has_no_overlaps(seed):
-    svg = leafwise.discover(frame_of(sample(random_network(40, seed), 1500)))._repr_svg_()
+    result = leafwise.discover(frame_of(sample(random_network(40, seed), 1500)))
+    svg = result._repr_svg_()
     boxes = [
         (
             np.array(node.get("transform")[10:-1].split(), float),
@@ -91,7 +104,7 @@ def test_the_drawing_has_no_overlaps(seed):
         )
         for node in ElementTree.fromstring(svg).iterfind(".//*[@data-name]")
     ]
-    assert len(boxes) == 40
+    assert len(boxes) == 40 + len(result.factors)
     assert all((abs(a - b) >= (s + t) / 2).any() for (a, s), (b, t) in combinations(boxes, 2))
 
 
@@ -126,7 +139,7 @@ def test_a_full_disk_leaves_the_old_result_whole(saved, tmp_path, monkeypatch):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "result.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "result.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(leafwise.InputError, match="Upgrade"):
         leafwise.load(tmp_path)
 

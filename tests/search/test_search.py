@@ -149,7 +149,7 @@ def test_a_hub_with_more_children_than_a_pool_holds():
     "settings", [{}, {"score": "bic"}, {"score": "bdeu"}, {"effort": "thorough"}]
 )
 def test_only_what_the_class_fixes_is_compelled(settings):
-    whole = leafwise.discover(survey(), settings=settings)
+    whole = leafwise.discover(survey(6000), settings=settings)
     assert arrows(whole, compelled=True) == {("a", "c"), ("b", "c"), ("c", "d"), ("d", "e")}
     assert whole.edges.strength.min() > 20
     chain = leafwise.discover(survey()[["c", "d", "e"]], settings=settings)

@@ -183,7 +183,7 @@ class FactorSearch:
             kept = [(members[a], members[b]) for a, b in edges_of(np.triu(free, 1))]
             found = Factor(members, loadings, kept, gain if is_proper else min(gain, 0) - _PRIOR)
             best = max(best, found, key=lambda own: own.gain)
-            a, b = np.unravel_index(np.where(linked & ~free, misfit, -np.inf).argmax(), free.shape)
+            a, b = divmod(int(np.where(linked & ~free, misfit, -np.inf).argmax()), len(free))
             free[a, b] = free[b, a] = True
             if saved - edge_prices[a, b] <= max(best.gain, 0) or (~free).sum(axis=0).min() < 2:
                 return best

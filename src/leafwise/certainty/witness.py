@@ -58,19 +58,20 @@ class DagWitness:
         A DAG must direct an edge between two effects of a hidden cause, and then needs further
         edges for what conditioning on a collider adds. Their ends are independent without it.
         """
-        skeleton = self.dag | self.dag.T
+        linked = self.dag | self.dag.T
+        skeleton = linked.copy()
         for source, target in edges_of(self.dag & ~known.required):
             if max(source, target) >= self.measured or stop():
                 continue
             may_follow = ~(known.forbidden[source] & known.forbidden[target])
             corners = frozenset(
-                np.flatnonzero(skeleton[source] & skeleton[target] & may_follow).tolist()
+                np.flatnonzero(linked[source] & linked[target] & may_follow).tolist()
             )
             if corners and (found := self._separate(source, target, corners)) is not None:
                 self.separators[frozenset((source, target))] = found
                 skeleton[source, target] = skeleton[target, source] = False
-                around = np.ix_([source, target], sorted(corners - found))
-                self.in_doubt[around] = self.in_doubt.T[around] = True
+                around = [source, target, *(corners - found)]
+                self.in_doubt[around] = self.in_doubt[:, around] = True
         return skeleton
 
     def _separate(self, source: int, target: int, corners: Given) -> Given | None:

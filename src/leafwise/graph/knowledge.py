@@ -164,7 +164,7 @@ def _tiers(tiers: list[list[str]], match: _Matcher) -> np.ndarray:
     ]
     for strength, place, entry in sorted(entries, reverse=True):
         members = match.one(entry) & (claim <= strength)
-        for variable in np.flatnonzero(members & (claim == strength) & (tier != place)):
+        for variable in np.flatnonzero(members & (claim == strength) & (tier != place)).tolist():
             raise InputError(f"The knowledge puts {match.names[variable]!r} in two tiers.")
         tier[members], claim[members] = place, strength
     return tier

@@ -101,7 +101,7 @@ class Inference:
         for scope in self._families.values():
             for variable in scope:
                 around.setdefault(variable, set()).update(scope)
-        order, most = [], int(self.levels[self.asked])
+        order, most = list[int](), int(self.levels[self.asked])
         while len(around) > 1:
             sizes = ((math.prod(self.levels[list(own)].tolist()), v) for v, own in around.items())
             cells, variable = min(size for size in sizes if size[1] != self.asked)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from leafwise.table.table import MISSING, Table, rank_rows
 
 _MOST_ORIENTATIONS = 512
 _ROWS_FOR_GAPS, _NOTABLE_GAP = 5000, 0.02  # simulated rows, and their share in cells with no data
+_SMALL_FAMILY = 3  # parents
 _MOST_SIMULATED_ROWS = 200  # of a prediction
 
 
@@ -64,10 +65,12 @@ def predict(model: Model, rows: pd.DataFrame, target: str) -> pd.DataFrame:
         mechanisms_of(model.table),
     )
     codes = encode(table, rows.drop(columns=target, errors="ignore"))
+    if not len(rows):
+        raise InputError("There are no rows to predict.")
     if not set(map(str, rows.columns)) & set(table.names) - {target}:
         raise InputError(f"The rows have none of the columns {', '.join(sorted(table.names)[:8])}.")
     chances = np.empty((len(rows), table.levels[asked]))
-    patterns, examples = rank_rows(codes == MISSING, len(rows)) if len(rows) else ([], [])
+    patterns, examples = rank_rows(codes == MISSING, len(rows))
     for pattern, example in enumerate(examples):
         own, known = (
             np.flatnonzero(patterns == pattern),
@@ -135,16 +138,20 @@ def _gaps(table: Table, inference: Inference, evidence: Mapping[int, int]) -> li
         return []
     (codes, weights), sentences = inference.draw(evidence, 0, _ROWS_FOR_GAPS), []
     for child in families:
-        parents, rows = list(inference.parents[child]), np.flatnonzero(table.natural(child))
-        both = np.hstack([codes[parents], table.codes[parents][:, rows]])
-        cell, example = rank_rows(both, both.shape[1])
-        needed = np.bincount(cell[: len(weights)], weights / weights.sum(), len(example))
-        needed[cell[len(weights) :]] = 0
-        if needed.sum() > _NOTABLE_GAP:
-            values = zip(parents, both[:, example[needed.argmax()]], strict=True)
-            named = ", ".join(f"{table.names[v]}={table.labels[v][code]}" for v, code in values)
-            sentences.append(
-                f"No row has {named}. For {needed.sum():.0%} of this answer, the distribution of "
-                f"{table.names[child]} is a guess for combinations like that."
-            )
+        parents, rows = inference.parents[child], np.flatnonzero(table.natural(child))
+        # A large family is additive, and needs no row for each combination: only for each pair.
+        pairs = [own for own in combinations(parents, 2) if evidence.keys() & set(own)]
+        for group in map(list, [parents] if len(parents) <= _SMALL_FAMILY else pairs):
+            both = np.hstack([codes[group], table.codes[group][:, rows]])
+            cell, example = rank_rows(both, both.shape[1])
+            needed = np.bincount(cell[: len(weights)], weights / weights.sum(), len(example))
+            needed[cell[len(weights) :]] = 0
+            if needed.sum() > _NOTABLE_GAP:
+                values = zip(group, both[:, example[needed.argmax()]], strict=True)
+                named = ", ".join(f"{table.names[v]}={table.labels[v][k]}" for v, k in values)
+                sentences.append(
+                    f"No row has {named}. For {needed.sum():.0%} of this answer, the distribution "
+                    f"of {table.names[child]} is a guess for combinations like that."
+                )
+                break
     return sentences

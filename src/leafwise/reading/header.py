@@ -2,7 +2,6 @@
 
 import math
 import re
-from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -97,7 +96,7 @@ def _locate_header(columns: list[Cells], filled: np.ndarray, rows: np.ndarray) -
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """A heading is written once, over the first of its items."""
-    headings = accumulate(upper, lambda before, own: own or before)
+    headings = pd.Series(upper).replace("", None).ffill().fillna("")
     return [
         heading if item in ("", heading, *_FILLERS) else f"{heading}: {item}".removeprefix(": ")
         for heading, item in zip(headings, lower, strict=True)
@@ -134,7 +133,7 @@ def _footer_rows(first_column: Cells, filled: np.ndarray, rows: np.ndarray) -> i
     """Notes in the first cell alone, and rows of statistics. SD and Max alone may be data."""
     (codes, text), sure = first_column, []
     for row in rows[:0:-1]:
-        label = text[codes[row]].strip(" :.")
+        label = str(text[codes[row]]).strip(" :.")
         plain = not filled[1:, row].any() or bool(_TOTAL.fullmatch(label))
         if (
             not (filled[0, row] and (plain or _STATISTIC.fullmatch(label)))

@@ -18,7 +18,6 @@ _NUMBERS = {
     )
     for mark, group in _GROUPING.items()
 }
-_MOST_DECIMALS = 15
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("ms")
 _UNITS = re.compile("^[$€£] ?| ?[%$€£]$")
 _MONTH = "(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
@@ -141,14 +140,13 @@ def quantile_bins(counts: np.ndarray, bins: int) -> np.ndarray:
 
 
 def rounded_labels(written: np.ndarray, values: np.ndarray) -> list[str]:
-    """The ends of bins, with the fewest digits that tell them apart. Short ones stay as written."""
-    spread = np.diff(np.unique(values))
-    decimals = max(1 - math.floor(math.log10(np.median(spread))), 0) if len(spread) else 0
-    while len(set(np.round(values, decimals))) < len(set(values)) and decimals < _MOST_DECIMALS:
-        decimals += 1
+    """The low and high end of each bin in turn, to two digits of the narrowest step or width."""
+    steps = np.append(np.diff(values[::2]), values[1::2] - values[::2])
+    narrowest = steps[steps > 0].min(initial=10.0)
+    decimals = 1 - math.floor(math.log10(narrowest))
     return [
         label.removesuffix(".0")
-        if round(value, decimals) == value or decimals == _MOST_DECIMALS
+        if round(value, decimals) == value or value % 1 == 0
         else np.format_float_positional(round(value, decimals) + 0.0, trim="-")
         for label, value in zip(written, values.tolist(), strict=True)
     ]

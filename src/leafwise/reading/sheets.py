@@ -42,7 +42,8 @@ def _is_mostly_empty(path: Path) -> bool:
         for member in archive.infolist():
             with archive.open(member) as part:
                 last = _LAST_CELL.search(part.read(4096))
-            columns = last and sum(26**k * (c - 64) for k, c in enumerate(last[1][::-1]))
+            letters = last[1][::-1] if last else b""
+            columns = sum(26**k * (letter - ord("@")) for k, letter in enumerate(letters))
             if last and columns * int(last[2]) > member.file_size:
                 return True
     return False

@@ -70,7 +70,8 @@ def inlined(function: Callable[..., Any]) -> Any:
 def summing(function: Callable[..., Any]) -> Any:
     """A subroutine whose sums may be reordered, which lets them vectorise."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
-    return numba.njit(function, **options | {"fastmath": {"reassoc", *_OPTIONS["fastmath"]}})
+    options["fastmath"] = {"reassoc", *_OPTIONS["fastmath"]}
+    return numba.njit(function, **options)
 
 
 class _Announcer(event.Listener):

@@ -98,7 +98,7 @@ def _add_best_term(
     moments: Moments, work: _Work, parent: int, start: int, columns: int
 ) -> tuple[int, int, float]:
     """The factor's new size, and the parent's term with its price."""
-    best, best_net, best_price, end = np.int64(0), -np.inf, 0.0, start
+    best, best_net, best_price, end = moments.terms[parent, 0] & columns, -np.inf, 0.0, start
     for term in moments.terms[parent]:
         if term:
             end = _hold(moments, work, parent, term & columns, start, end)

@@ -40,8 +40,8 @@ def shape_gain(values: np.ndarray, mass: np.ndarray, blur: float) -> float:
     smooth = np.zeros(len(cells))
     for tap in range(-_TAPS, _TAPS + 1):
         weight = math.exp(-0.5 * (tap / _STEPS) ** 2) / (_STEPS * math.sqrt(2 * math.pi))
-        for cell in range(_TAPS, len(cells) - _TAPS):
-            smooth[cell + tap] += weight * cells[cell]
+        for source in range(_TAPS, len(cells) - _TAPS):
+            smooth[source + tap] += weight * cells[source]
     entropy = norm = 0.0
     for count in smooth:
         entropy, norm = entropy - count * log(count + 1e-30), norm + count

@@ -35,7 +35,7 @@ def check_independences(table: Table, dag: np.ndarray) -> Independences:
     implied = int((pairs < table.variables).all(axis=1).sum())
     is_coarse = np.ones(len(dag), bool)
     is_coarse[: table.variables] = [name in table.values for name in table.names]
-    pairs = pairs[(pairs < table.variables).all(axis=1) & ~dag[is_coarse].any(axis=0)[pairs[:, 0]]]
+    pairs = pairs[(pairs < table.variables).all(axis=1) & ~(is_coarse @ dag)[pairs[:, 0]]]
     is_plain = table.weights is None and table.clusters is None
     affordable = min(_MOST_TESTS, _MOST_ROWS_TESTED // len(table.counts)) * is_plain
     chosen = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:affordable])]

@@ -34,7 +34,7 @@ def add_factors(observed: Table, known: Constraints, search: Search) -> Augmente
     if _FEW_REPEATS * len(observed.counts) < observed.rows < MAX_CELLS / observed.variables:
         # Equal rows need not share a hidden value.
         observed, score = observed.expanded(), Score(score.table.expanded(), score.calibration)
-    related = moral_graph(search.dag)[[v for own in factors for v in own.members]].any(axis=0)
+    related = moral_graph(search.dag)[[v for own in factors for v in own.members]].sum(axis=0) > 0
     codes = draw_factors(score, hunt.correlations, factors, related, means.rng)
     factor_of = {column: factor for factor, column in factor_names(factors, observed.names)}
     observed, filled = (

@@ -150,7 +150,8 @@ def estimate_effect(
     )
     level = None if question.event is None else table.labels[ends[1]][question.event]
     return Effect(
-        *(names[v] for v in ends),
+        names[ends[0]],
+        names[ends[1]],
         level,
         contrasts,
         readings,
@@ -164,7 +165,7 @@ def _is_experiment(table: Table, question: Question) -> bool:
     was_set = ~table.natural(question.treatment) & table.natural(question.outcome)
     totals = np.bincount(table.codes[question.treatment], table.counts * was_set, MISSING)
     if question.is_dose:
-        return np.count_nonzero(totals[:MISSING] >= _FEWEST_SET) > 1
+        return bool(np.count_nonzero(totals[:MISSING] >= _FEWEST_SET) > 1)
     return all(totals[int(level)] >= _FEWEST_SET for pair in question.comparisons for level in pair)
 
 

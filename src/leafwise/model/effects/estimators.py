@@ -40,7 +40,7 @@ def of_levels(rows: Rows, arm: np.ndarray, treated: int, control: int) -> Means:
     chances = np.tile(shares, (len(arm), 1))
     if covariates.shape[1]:
         chances = _logistic(covariates, arm_number, rows.weights).predict_proba(covariates)[:, pair]
-    comparable = (chances > _THIN * shares).all(axis=1)
+    comparable = (chances / shares).min(axis=1) > _THIN
     if np.average(~comparable, weights=rows.weights) <= _MOST_THIN:
         comparable[:] = True
     weights = rows.weights * comparable

@@ -34,7 +34,7 @@ def most_related(table: Table, ends: tuple[int, int], graph: Graph) -> list[int]
 def affordable(table: Table, variables: list[int]) -> list[int]:
     """The first so many that the rows can support."""
     regressors, room = Regressors(table), table.mass.sum() / _ROWS_PER_COLUMN
-    room, kept = min(max(room, _FEWEST_COLUMNS), _MOST_COLUMNS), []
+    room, kept = min(max(room, _FEWEST_COLUMNS), _MOST_COLUMNS), list[int]()
     for variable in variables:
         if room >= 1 and (width := regressors.columns(variable, np.zeros(1)).shape[1]) <= room:
             kept, room = [*kept, variable], room - width
