@@ -19,7 +19,8 @@ from leafwise.scoring.score import Score
 _MOST_RANK = 3  # a hidden variable with four unordered levels
 _MOST_MEMBERS, _MOST_SEEDS_PER_VARIABLE = 40, 1
 _PRIOR, _PER_CHANCE = 4.0, 1.5  # nats against a factor, and times the log of the triangles tried
-_FORGIVEN = 0.02  # of the dependence that it explains, as no real trait is exactly one number
+# No real trait is exactly one number, so such a factor may misfit by this share of what it explains.
+_FORGIVEN = 0.02
 _MOST_SHARED = 0.9  # of a member's variance; with more, the member itself is the cause
 _LEAST_SHARED = 0.02
 _FITTING_STEPS = 12
@@ -176,9 +177,7 @@ class FactorSearch:
             misfit = self.rows * shares * squares / 2 - np.outer(widths, widths) / 2 * ~linked
             misfit[free] = 0
             saved = edge_prices[~free].sum() / 2 - cost
-            gain = saved - max(
-                misfit.sum() / 2 - _FORGIVEN * self.rows * shares.mean() * explained, 0
-            )
+            gain = saved - max(misfit.sum() / 2 - _FORGIVEN * (rank == 1) * rows * explained, 0)
             is_proper = shared.min() > _LEAST_SHARED and shared.max() < _MOST_SHARED
             kept = [(members[a], members[b]) for a, b in edges_of(np.triu(free, 1))]
             found = Factor(members, loadings, kept, gain if is_proper else min(gain, 0) - _PRIOR)

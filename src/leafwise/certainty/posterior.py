@@ -16,10 +16,11 @@ from leafwise.search.pool import Pool
 
 _ALL_FAMILIES_UP_TO = 6  # variables
 _PLAUSIBLE = 7.0  # nats behind one of its own subsets, within which a family is kept
-_CHAINS, _RESTARTS = 4, 4  # fixed, so that threads cannot change the result
-_WARM, _COOLING_SWEEPS = 4.0, 12  # each restart begins so, to cross the valleys between classes
-_SCOUTING, _SCOUTING_ROUNDS, _SCOUTING_SWEEPS = 1.5, 2, 25
-_FEWEST_SWEEPS, _MOST_SWEEPS, _MOVES = 30, 1500, 10_000  # after each restart
+_CHAINS, _RESTARTS = 4, 2  # fixed, so that threads cannot change the result
+_WARM, _COOLING_SWEEPS = 4.0, 8  # each restart begins so, to cross the valleys between classes
+_SCOUTING, _SCOUTING_ROUNDS, _SCOUTING_SWEEPS = 1.5, 2, 15
+_SWEEPS, _SWEEPS_IF_NARROW = 40, 2400  # after each restart; a narrow table's cost next to nothing
+_MOVES = 4000  # at least, in that time
 _DISAGREEMENT = 0.6  # between two chains' probabilities of one pair's being joined
 
 
@@ -31,7 +32,7 @@ class Posterior(NamedTuple):
 def sample_posterior(search: Search, surcharge: np.ndarray | None = None) -> Posterior | None:
     """None if time ran out. `surcharge` [source, target] is a further price for some arrows."""
     pools, (_, threads, deadline) = search.rounds.pools, search.means
-    if len(pools) <= _ALL_FAMILIES_UP_TO:
+    if is_narrow := len(pools) <= _ALL_FAMILIES_UP_TO:
         deadline.map(_score_every_family, pools, threads)
     else:
         search.survey(_PLAUSIBLE)
@@ -40,8 +41,10 @@ def sample_posterior(search: Search, surcharge: np.ndarray | None = None) -> Pos
                 _scout(search, surcharge)
     if deadline.passed():
         return None
-    chains = _Chains(search, [pool.exact_entries() for pool in pools], surcharge)
-    sweeps = min(max(_MOVES // max(len(chains.pairs), 1), _FEWEST_SWEEPS), _MOST_SWEEPS)
+    chains = _Chains(
+        search, [pool.exact_entries(None if is_narrow else _PLAUSIBLE) for pool in pools], surcharge
+    )
+    sweeps = _SWEEPS_IF_NARROW if is_narrow else max(_SWEEPS, _MOVES // max(len(chains.pairs), 1))
     visits = chains.run(1.0, sweeps, _RESTARTS)
     if len(visits) < _CHAINS:
         return None

@@ -6,6 +6,7 @@ That shows that the rows had the power to tell.
 """
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class DagWitness:
         self.measured, self.standards = measured, standards
         self.parents = list(map(frozenset, parents_of(dag)))
         self.lineage = descendants(dag).T | np.eye(len(dag), dtype=bool)  # [variable, ancestor]
+        self._relevant = cache(self._relevant_parents)
         self.separators: dict[frozenset[int], Given] = {}  # of the edges that were dropped
         self.in_doubt = np.zeros_like(dag)  # edges whose direction a hidden cause may have forced
 
@@ -137,7 +139,7 @@ class DagWitness:
             sets += [self.parents[later], self.parents[later] | self.parents[middle] - pair]
         yield from dict.fromkeys(sets)
 
-    def _relevant(self, earlier: int, later: int) -> Given:
+    def _relevant_parents(self, earlier: int, later: int) -> Given:
         """The later one's parents that share ancestors with the earlier, or with such a parent."""
         reach, given = self.lineage[earlier].copy(), frozenset[int]()
         while more := {p for p in self.parents[later] - given if (self.lineage[p] & reach).any()}:

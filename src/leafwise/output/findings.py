@@ -65,7 +65,9 @@ class Findings:
         """`edges`, then the arrows at the hidden factors."""
         network = self.network
         own = network[network.source.isin(self.factors) | network.target.isin(self.factors)]
-        effects = own.source.isin(self.factors) & ~own.target.isin(self.factors)
+        listed = set(zip(self.hidden.factor, self.hidden.variable, strict=True))
+        pairs = zip(own.source.str.rstrip("abc"), own.target, strict=True)  # its dimension's letter
+        effects = pd.Series([pair in listed for pair in pairs], own.index, bool)
         relation = effects.map({True: "hidden", False: "open"}).astype("str")
         extra = own.assign(
             relation=relation, compelled=effects, imposed=False, directed=True, reason=""

@@ -31,7 +31,7 @@ def headline(result: Findings) -> list[str]:
     if len(edges):
         sentences += _relations(edges)
     for factor, own in result.hidden.groupby("factor"):
-        sentences.append(f"A hidden factor ({factor}) lies behind {', '.join(own.variable)}.")
+        sentences.append(f"{', '.join(own.variable)} share a hidden factor ({factor}).")
     if "support" in edges and len(edges):
         sentences.append(
             f"{int((edges.support >= 0.8).sum())} came back in at least 80% of "

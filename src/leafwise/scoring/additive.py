@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from leafwise.counting.cells import gather
+from leafwise.counting.instructions import FLOAT_LANES, add_multiple, multiply_vector
 from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.special import log
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import kernel, subroutine, summing
 from leafwise.scoring.dirichlet import COMPONENTS, Prior, table_score
 from leafwise.scoring.subject import Family, Subject
 
@@ -107,17 +108,21 @@ def _fit(
     marginal: np.ndarray,
     needed: float,
 ) -> tuple[float, np.ndarray]:
-    """Iterative proportional fitting: scale the odds to match each parent's margin in turn."""
+    """Iterative proportional fitting: scale the odds to match each parent's margin in turn.
+
+    The odds [configuration, level] are padded to whole vectors, and never normalised.
+    """
     rows, levels = counts.shape
-    shares, totals = np.empty((rows, levels)), np.zeros(rows)
+    lanes = -(-levels // FLOAT_LANES) * FLOAT_LANES
+    odds, totals, norms = np.zeros((rows, lanes)), np.zeros(rows), np.empty(rows)
     for row in range(rows):
         for level in range(levels):
-            shares[row, level] = marginal[level]
+            odds[row, level] = marginal[level]
             totals[row] += counts[row, level]
-    factors, step = np.ones(observed.shape), np.ones(observed.shape[1:])
-    expected = np.empty(observed.shape[1:])
-    _rescale(shares, totals, parents[0], step, parents[0], expected)
-    likelihood, hurry = _likelihood(counts, shares), False
+    factors, step = np.ones(observed.shape), np.ones((observed.shape[1], lanes))
+    expected = np.empty(step.shape)
+    _rescale(odds, totals, parents[0], step, parents[0], expected, norms)
+    likelihood, hurry = _likelihood(observed, factors, marginal, totals, norms), False
     for sweep in range(_MOST_SWEEPS):
         for parent in range(len(parents)):
             for a in range(len(step)):
@@ -128,8 +133,8 @@ def _fit(
                     step[a, b] = ratio * np.sqrt(ratio) if hurry else ratio
                     factors[parent, a, b] *= step[a, b]
             following = parents[(parent + 1) % len(parents)]
-            _rescale(shares, totals, parents[parent], step, following, expected)
-        gain = _likelihood(counts, shares) - likelihood
+            _rescale(odds, totals, parents[parent], step, following, expected, norms)
+        gain = _likelihood(observed, factors, marginal, totals, norms) - likelihood
         likelihood += gain
         hope = likelihood + gain * (_SWEEPS_TO_COME if sweep else 1)
         if abs(gain) < _TOLERANCE or (gain > 0 and hope < needed):
@@ -140,33 +145,43 @@ def _fit(
 
 @subroutine
 def _rescale(
-    shares: np.ndarray,
+    odds: np.ndarray,
     totals: np.ndarray,
     column: np.ndarray,
     step: np.ndarray,
     following: np.ndarray,
     expected: np.ndarray,
+    norms: np.ndarray,
 ) -> None:
-    """Apply one parent's step to the probabilities, and sum the next parent's margin."""
-    expected[:] = 0.0
-    for row in range(len(shares)):
-        own, other, norm = column[row], following[row], _TINY
-        for level in range(shares.shape[1]):
-            norm += shares[row, level] * step[own, level]
-        norm = 1 / norm
-        for level in range(shares.shape[1]):
-            share = shares[row, level] * step[own, level] * norm
-            shares[row, level] = share
-            expected[other, level] += share * totals[row]
+    """Apply one parent's step to the odds, and sum the next parent's margin into `expected`."""
+    expected[:], lanes = 0.0, odds.shape[1]
+    for row in range(len(odds)):
+        own, norm = column[row] * lanes, 1e-300
+        for lane in range(0, lanes, FLOAT_LANES):
+            norm += multiply_vector(odds, row * lanes + lane, step, own + lane)
+        norms[row] = norm
+    for row in range(len(odds)):
+        other, share = following[row] * lanes, totals[row] / norms[row]
+        for lane in range(0, lanes, FLOAT_LANES):
+            add_multiple(expected, other + lane, odds, row * lanes + lane, share)
 
 
-@subroutine
-def _likelihood(counts: np.ndarray, shares: np.ndarray) -> float:
-    total = 0.0
-    for row in range(len(counts)):
-        for level in range(counts.shape[1]):
-            if counts[row, level]:
-                total += counts[row, level] * log(shares[row, level] + _TINY)
+@summing
+def _likelihood(
+    observed: np.ndarray,
+    factors: np.ndarray,
+    marginal: np.ndarray,
+    totals: np.ndarray,
+    norms: np.ndarray,
+) -> float:
+    """The margins are sufficient, so each configuration needs only one logarithm."""
+    total, counts, odds = 0.0, observed.ravel(), factors.ravel()
+    for count in marginal:
+        total += count * log(count + _TINY)
+    for cell in range(len(counts)):
+        total += counts[cell] * log(odds[cell] + 1e-300)
+    for row in range(len(totals)):
+        total -= totals[row] * log(norms[row])
     return total
 
 

@@ -25,8 +25,11 @@ def coarse_variables(layouts: Layouts) -> list[int]:
     return [variable for variable in ordered if lines[variable, 0] == 1 and lines[variable, 1]]
 
 
-def latent_moments(layouts: Layouts, coarse: list[int]) -> tuple[Moments, float]:
-    """Also the mean share of such a quantity's variance that its levels keep."""
+def latent_moments(layouts: Layouts, coarse: list[int]) -> tuple[Moments, float] | None:
+    """Also the mean share of such a quantity's variance that its levels keep.
+
+    None if no Gaussian has those correlations, so that the answers were cut from none.
+    """
     moments, table = layouts.moments, layouts.table
     hermite = np.zeros((_POWERS, len(moments.correlations)))
     hermite[0] = 1.0
@@ -50,6 +53,12 @@ def latent_moments(layouts: Layouts, coarse: list[int]) -> tuple[Moments, float]
     correlations[lines], correlations[:, lines] = rho, rho.T
     np.fill_diagonal(correlations, moments.correlations.diagonal())
     terms[coarse, 1:] = readings[coarse, 1:] = 0
+    unused = [np.arange(*moments.first_column[v : v + 2])[1:] for v in coarse]
+    used = np.delete(np.arange(len(correlations)), np.concatenate(unused))
+    try:
+        np.linalg.cholesky(correlations[np.ix_(used, used)])
+    except np.linalg.LinAlgError:
+        return None
     latent = moments._replace(correlations=correlations, terms=terms, readings=readings)
     return latent, float(np.mean(hermite[0, lines] ** 2))
 

@@ -41,7 +41,9 @@ def latent_guides(score: Score, rounds: Rounds) -> list[Guide]:
         lines = sum(_line_gain(score, *family) for family in families)
         if 2 * len(coarse) <= len(rounds.pools) or lines <= _MOSTLY_LINES * whole:
             return []
-    moments, kept = latent_moments(score.layouts, coarse)
+    if (latent := latent_moments(score.layouts, coarse)) is None:
+        return []
+    moments, kept = latent
     return [
         guide._replace(
             by_least_squares=True,

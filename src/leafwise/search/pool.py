@@ -121,9 +121,11 @@ class Pool:
         ranked = np.argsort(-self.memo.scores[: self.memo.size[0]], kind="stable")
         return compiled.undominated(self.memo, ranked, margin)
 
-    def exact_entries(self) -> np.ndarray:
-        masks = np.array(sorted(map(self.mask, self.exact)), np.int64)
-        return compiled.entries_of(self.memo, masks)
+    def exact_entries(self, margin: float | None) -> np.ndarray:
+        """Those with their exact score that no such subset beats by the margin, if one is given."""
+        entries = compiled.entries_of(self.memo, np.array(sorted(map(self.mask, self.exact))))
+        ranked = entries[np.argsort(-self.memo.scores[entries], kind="stable")]
+        return compiled.undominated(self.memo, ranked, np.inf if margin is None else margin)
 
     def mask(self, family: Family) -> int:
         return sum(1 << self.slot[parent] for parent in family)

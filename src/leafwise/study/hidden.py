@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.certainty.drawn import draw_factors, factor_names, with_columns, with_factors
-from leafwise.certainty.factors import FactorSearch
+from leafwise.certainty.factors import Correlations, Factor, FactorSearch
 from leafwise.graph.dag import moral_graph
 from leafwise.graph.knowledge import Constraints
 from leafwise.scoring.score import Score
@@ -25,17 +25,41 @@ class Augmented(NamedTuple):
 
 
 def add_factors(observed: Table, known: Constraints, search: Search) -> Augmented:
+    """A factor stays only if its members need no more edges once the graph has settled."""
+    if search.means.deadline.passed():
+        return Augmented(observed, known, search, {})
+    hunt = FactorSearch(search.score, search.dag, ~known.randomised, known.required)
+    factors, measured = hunt.run(search.means.deadline.passed), observed.variables
+    while factors:
+        found = _with_factors(observed, known, search, hunt.correlations, factors)
+        after = found.search.dag[:measured, :measured]
+        savings = [
+            _edges_at(own, search.dag) - _edges_at(own, after) - len(own.members) for own in factors
+        ]
+        if min(savings) >= 0:
+            return found
+        factors = [own for own, saved in zip(factors, savings, strict=True) if saved >= 0]
+    return Augmented(observed, known, search, {})
+
+
+def _edges_at(factor: Factor, dag: np.ndarray) -> int:
+    members = np.isin(np.arange(len(dag)), factor.members)
+    return int((dag & (members | members[:, None])).sum())
+
+
+def _with_factors(
+    observed: Table,
+    known: Constraints,
+    search: Search,
+    correlations: Correlations,
+    factors: list[Factor],
+) -> Augmented:
     score, means = search.score, search.means
-    if means.deadline.passed():
-        return Augmented(observed, known, search, {})
-    hunt = FactorSearch(score, search.dag, ~known.randomised, known.required)
-    if not (factors := hunt.run(means.deadline.passed)):
-        return Augmented(observed, known, search, {})
     if _FEW_REPEATS * len(observed.counts) < observed.rows < MAX_CELLS / observed.variables:
         # Equal rows need not share a hidden value.
         observed, score = observed.expanded(), Score(score.table.expanded(), score.calibration)
     related = moral_graph(search.dag)[[v for own in factors for v in own.members]].sum(axis=0) > 0
-    codes = draw_factors(score, hunt.correlations, factors, related, means.rng)
+    codes = draw_factors(score, correlations, factors, related, means.rng)
     factor_of = {column: factor for factor, column in factor_names(factors, observed.names)}
     observed, filled = (
         with_columns(own, list(factor_of), codes) for own in (observed, score.table)

@@ -15,6 +15,7 @@ from leafwise.study.weighing import Weighing
 from leafwise.table.table import Table
 
 _LEAST_LISTED = 0.01  # an arrow's probability
+_FAINT = 0.5  # of the strength of a factor's typical member
 _CUT_SHORT = (
     "Warning: the search stopped at its time limit. This is the best graph found by then: it may "
     "lack edges, and what there was no time to weigh is blank."
@@ -111,5 +112,10 @@ def _listed(edges: list[tuple[int, int]], names: tuple[str, ...], **columns: Any
 def _hidden(network: pd.DataFrame, factor_of: dict[str, str]) -> pd.DataFrame:
     own = network[network.source.isin(list(factor_of)) & ~network.target.isin(list(factor_of))]
     own = own.assign(factor=own.source.map(factor_of).astype("str"), variable=own.target)
-    hidden = own.groupby(["factor", "variable"], as_index=False).strength.sum()
+    hidden = own.groupby(["factor", "variable"], as_index=False)[["strength", "imposed"]].sum()
+    # The search adds faint links to a factor too, and those could point either way.
+    typical = hidden.strength.where(hidden.imposed > 0).groupby(hidden.factor).transform("median")
+    hidden = hidden[(hidden.imposed > 0) | (hidden.strength > _FAINT * typical)].drop(
+        columns="imposed"
+    )
     return hidden.sort_values(["factor", "strength"], ascending=[True, False], ignore_index=True)
