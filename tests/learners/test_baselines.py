@@ -14,6 +14,7 @@ from leafwise.learners.gam import factor_p_values
 from leafwise.learners.pc import PcSettings, separate
 from leafwise.scoring.probit import Probit
 from leafwise.study.method import Method
+from leafwise.study.outcome import run_study
 from leafwise.study.pipeline import Study
 
 
@@ -62,7 +63,7 @@ def test_under_the_true_order_every_learner_finds_the_graph(learner):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_edges_form_a_dag_in_the_stated_order(method, seed):
     table = sample(random_network(10, seed, 5, levels=(2, 3), concentration=0.3), 300).canonical()
-    outcome = Study(table).run(Method.build(method))
+    outcome = run_study(Study(table), Method.build(method))
     assert is_acyclic(matrix_of(outcome.edges, table.names))
     assert all(outcome.order.index(a) < outcome.order.index(b) for a, b in arrows(outcome))
 

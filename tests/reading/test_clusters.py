@@ -28,9 +28,9 @@ def panel(seed, groups=150, size=6, key=lambda k: 1000 + 7 * k):
 @pytest.mark.parametrize("design", [(150, 6), (100, 25)])
 def test_traits_of_a_group_stay_apart_and_a_rows_own_link_is_found(design):
     link = frozenset(["tutor", "passed"])
-    found = [skeleton(leafwise.discover(panel(seed, *design))) for seed in range(10)]
-    assert sum(link in edges for edges in found) >= 9
-    assert sum(len(edges - {link}) for edges in found) <= 3
+    found = [skeleton(leafwise.discover(panel(seed, *design))) for seed in range(40)]
+    assert sum(link in edges for edges in found) >= 36
+    assert np.mean([len(edges - {link}) for edges in found]) < 0.3
     assert len(leafwise.discover(panel(0, *design), keep_repeats=True).edges) > 3
 
 

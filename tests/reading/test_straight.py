@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from networks import noise, skeleton
+from networks import noise
 
 import leafwise
 from leafwise.reading.load import load_table
@@ -25,7 +25,8 @@ def test_a_clump_at_one_answer_may_be_real_and_stays():
     frame.iloc[:400, :12] = 2
     with pytest.warns(UserWarning, match="400 rows give one answer"):
         result = leafwise.discover(frame)
-    assert not result.table.has_missing and any("plasmid" in edge for edge in skeleton(result))
+    linked = {*result.edges.source, *result.edges.target, *result.hidden.to_numpy().ravel()}
+    assert not result.table.has_missing and "plasmid" in linked
 
 
 def test_kept_columns_keep_their_straight_lines():

@@ -19,7 +19,7 @@ from leafwise.scoring.score import Score
 _MOST_RANK = 3  # a hidden variable with four unordered levels
 _MOST_MEMBERS, _MOST_SEEDS_PER_VARIABLE = 40, 1
 _PRIOR, _PER_CHANCE = 4.0, 1.5  # nats against a factor, and times the log of the triangles tried
-# No real trait is exactly one number, so such a factor may misfit by this share of what it explains.
+# No real trait is exactly one number, so a factor may misfit by this share of what it explains.
 _FORGIVEN = 0.02
 _MOST_SHARED = 0.9  # of a member's variance; with more, the member itself is the cause
 _LEAST_SHARED = 0.02

@@ -11,6 +11,7 @@ from leafwise.scoring.score import Score
 from leafwise.table.table import MISSING, Decision, Table
 
 _LEAST_EVIDENCE = 1.0  # nats
+_PROHIBITIVE = 1e6  # nats
 
 
 def without_ruled_out_skips(table: Table, constraints: Constraints) -> Table:
@@ -47,6 +48,14 @@ def hide_gates(table: Table, rng: np.random.Generator) -> Table:
             values[~asked] = values[donors]
         labels[variable] = labels[variable][:-1]
     return replace(table, labels=tuple(labels), skips=()).distinct()
+
+
+def stand_in_prices(table: Table, dag: np.ndarray) -> np.ndarray:
+    """[source, target]: bars a follow-up from taking over an edge that is credited to its gate."""
+    linked, barred = dag | dag.T, np.zeros_like(dag)
+    for gate, follow_up in table.skip_arrows:
+        barred[follow_up] |= linked[gate] & ~linked[follow_up]
+    return barred * _PROHIBITIVE
 
 
 def credit_gates(score: Score, dag: np.ndarray, constraints: Constraints) -> np.ndarray:

@@ -33,18 +33,19 @@ def add_factors(observed: Table, known: Constraints, search: Search) -> Augmente
     while factors:
         found = _with_factors(observed, known, search, hunt.correlations, factors)
         after = found.search.dag[:measured, :measured]
-        savings = [
-            _edges_at(own, search.dag) - _edges_at(own, after) - len(own.members) for own in factors
-        ]
+        savings = [_edges_saved(own, search.dag, after) for own in factors]
         if min(savings) >= 0:
             return found
         factors = [own for own, saved in zip(factors, savings, strict=True) if saved >= 0]
     return Augmented(observed, known, search, {})
 
 
-def _edges_at(factor: Factor, dag: np.ndarray) -> int:
-    members = np.isin(np.arange(len(dag)), factor.members)
-    return int((dag & (members | members[:, None])).sum())
+def _edges_saved(factor: Factor, before: np.ndarray, after: np.ndarray) -> int:
+    """An edge that only the factor calls for patches its misfit, and so counts twice."""
+    members = np.isin(np.arange(len(before)), factor.members)
+    at_members, patches = members | members[:, None], after & ~(before | before.T)
+    old, kept, new = (int((own & at_members).sum()) for own in (before, after, patches))
+    return old - kept - new - len(factor.members)
 
 
 def _with_factors(

@@ -10,6 +10,7 @@ from leafwise.certainty.posterior import sample_posterior
 from leafwise.certainty.relations import (
     Relation,
     mark_by_design,
+    open_relation,
     relation_of,
     relation_without_hidden,
 )
@@ -20,6 +21,7 @@ from leafwise.graph.knowledge import resolve, ruling_piece
 from leafwise.learners.interface import Fit
 from leafwise.search.rounds import Means
 from leafwise.settings import Knowledge
+from leafwise.study.gates import stand_in_prices
 from leafwise.study.hidden import Augmented, add_factors, without_knowledge
 from leafwise.study.method import Method
 from leafwise.study.pipeline import Study
@@ -60,6 +62,10 @@ class Weighing:
             overstated = self._strengths(replace(search.score.table, weights=None), doubtful) - own
             surcharge = np.where(own < _SURE, np.nan_to_num(overstated).clip(0), 0)
             surcharge += surcharge.T
+        if observed.skips:
+            surcharge = stand_in_prices(observed, self.dag) + (
+                0 if surcharge is None else surcharge
+            )
         if self.network is not self.dag:
             self.strengths = self._strengths(observed, self.network)
         posterior = None if self.means.deadline.passed() else sample_posterior(search, surcharge)
@@ -95,6 +101,15 @@ class Weighing:
         self.notes += conflicts(self.found.search, free, self.dependence, piece)
 
     def relations(self, edges: list[tuple[int, int]]) -> list[Relation]:
+        """An edge that its learner left without a direction is open."""
+        names, joined = self.found.observed.names, self.arrows + self.arrows.T
+        undirected = self.fit.dag & ~self.fit.directed
+        return [
+            open_relation(names[a], names[b], joined[a, b]) if undirected[a, b] else own
+            for (a, b), own in zip(edges, self._marked(edges, joined), strict=True)
+        ]
+
+    def _marked(self, edges: list[tuple[int, int]], joined: np.ndarray) -> list[Relation]:
         names, known = self.found.observed.names, self.found.known
         if not self.allows_hidden:
             compelled = self.study.compelled(Fit(self.dag))
@@ -103,7 +118,7 @@ class Weighing:
                 for edge in edges
             ]
         # Another learner's edge that the search lacks is marked by the knowledge alone.
-        lacking, joined = np.zeros_like(self.skeleton), self.arrows + self.arrows.T
+        lacking = np.zeros_like(self.skeleton)
         for a, b in edges:
             lacking[a, b] = lacking[b, a] = not self.skeleton[a, b]
         by_knowledge = Marks(lacking, self.witness)

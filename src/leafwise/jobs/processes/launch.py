@@ -12,7 +12,7 @@ from leafwise.settings import read_yaml
 def workflow_root() -> Path:
     """Where the Snakefile is: inside an installed package, or at the top of a checkout."""
     package = Path(__file__).parents[2]
-    return package / "packaged" if (package / "packaged").exists() else package.parents[2]
+    return package / "packaged" if (package / "packaged").exists() else package.parents[1]
 
 
 def launch(arguments: Sequence[str]) -> None:
