@@ -71,7 +71,10 @@ def marks_from_a_dag(oracle, order):
         np.ones(dag.shape),
         count,
     )
-    marks = Marks(witness.drop_separable(Constraints.none(count), lambda: False), witness)
+    marks = Marks(
+        witness.drop_separable(Constraints.none(count), np.zeros(count, bool), lambda: False),
+        witness,
+    )
     marks.complete()
     return marks.at
 

@@ -54,15 +54,18 @@ class DagWitness:
         self.separators: dict[frozenset[int], Given] = {}  # of the edges that were dropped
         self.in_doubt = np.zeros_like(dag)  # edges whose direction a hidden cause may have forced
 
-    def drop_separable(self, known: Constraints, stop: Callable[[], bool]) -> np.ndarray:
+    def drop_separable(
+        self, known: Constraints, spared: np.ndarray, stop: Callable[[], bool]
+    ) -> np.ndarray:
         """The skeleton without the edges that only make up for a hidden cause.
 
         A DAG must direct an edge between two effects of a hidden cause, and then needs further
         edges for what conditioning on a collider adds. Their ends are independent without it.
+        The edges out of `spared` variables stay.
         """
         linked = self.dag | self.dag.T
         skeleton = linked.copy()
-        for source, target in edges_of(self.dag & ~known.required):
+        for source, target in edges_of(self.dag & ~known.required & ~spared[:, None]):
             if max(source, target) >= self.measured or stop():
                 continue
             may_follow = ~(known.forbidden[source] & known.forbidden[target])

@@ -151,10 +151,15 @@ class Search:
         tabled = [own for own in members if self.score.form(own, parents[own]) == "table"]
         # Any member of a table's family could be its child, and in a parity no climb would tell.
         pool.offer({child, *parents[child]} - {node} for child in tabled)
-        # Tables know neither order nor values, so near a trend least squares proposes too.
-        if self._has_trends and not all(
-            self.score.is_counted(v, parents[v]) for v in (node, *members)
-        ):
+        trends = [v for v in (node, *members) if not self.score.is_counted(v, parents[v])]
+        if not self._has_trends:
+            # A lone trend would beat the tables of its reversals, so those are scored in full.
+            for child in set(trends) - {node}:
+                for extra in parents[child]:
+                    family = tuple(sorted({*parents[node], child, extra} - {node}))
+                    if pool.allowed[list(family)].all() and not self.means.deadline.passed():
+                        pool.add(family)
+        elif trends:  # tables know neither order nor values, so least squares proposes too
             self._suggest_sketched(pool, blanket)
         winners = pool.explore(places)
         if self.score.is_discounted(node):  # then its tables are no lower bound

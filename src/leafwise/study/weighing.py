@@ -81,7 +81,11 @@ class Weighing:
         self.witness = DagWitness(self.dag, self._z, self.arrows, self.measured)
         self.skeleton = self.dag | self.dag.T
         if self.allows_hidden:
-            self.skeleton = self.witness.drop_separable(known, out_of_time)
+            # Tests are within a regime, and so miss what setting a variable does.
+            was_set = np.zeros(len(self.dag), bool)
+            if observed.intervened is not None:
+                was_set = observed.intervened.any(axis=1)
+            self.skeleton = self.witness.drop_separable(known, was_set, out_of_time)
         self.marks = Marks(self.skeleton, self.witness)
         if self.allows_hidden:
             mark_by_design(self.marks, known, self.dependence, self.arrows)
