@@ -65,7 +65,7 @@ def test_the_readmes_examples(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     readme = (ROOT / "README.md").read_text()
-    lines = re.findall(r"^leafwise ((?:discover|query) .*)", readme, re.MULTILINE)
+    lines = re.findall(r"^leafwise ((?:discover|effect) .*)", readme, re.MULTILINE)
     assert len(lines) >= 2
     for line in lines:
         assert command(*shlex.split(line, comments=True))[0] == 0
