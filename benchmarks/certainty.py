@@ -79,8 +79,10 @@ def bootstrapped_ges(frame: pd.DataFrame) -> np.ndarray:
     arrows = np.zeros((frame.shape[1],) * 2)
     for seed in range(RESAMPLES):
         pattern = np.zeros(arrows.shape, bool)
-        for edge in andrey_core(frame.sample(frac=1, replace=True, random_state=seed), "ges"):
-            pattern[edge] = True
+        resample = frame.sample(frac=1, replace=True, random_state=seed)
+        varying = np.flatnonzero(resample.nunique() > 1)  # it refuses a constant column
+        for source, target in andrey_core(resample.iloc[:, varying], "ges"):
+            pattern[varying[source], varying[target]] = True
         arrows += np.where(pattern & pattern.T, 0.5, pattern) / RESAMPLES
     return arrows
 

@@ -8,6 +8,7 @@ import pytest
 from networks import arrows, frame_of, random_network, sample, skeleton, survey
 
 import leafwise
+from leafwise.certainty.witness import DagWitness, standards_for
 from leafwise.graph.dag import descendants
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -138,3 +139,14 @@ def test_the_five_traits_of_a_personality_inventory():
     hidden = leafwise.discover(SHARED / "bfi.csv").hidden
     items = hidden.groupby(["factor", hidden.variable.str[0]]).size()
     assert items[items >= 4].index.get_level_values(1).nunique() >= 4
+
+
+def test_in_a_dense_graph_a_faint_screening_starts_no_cause():
+    def witness(variables):
+        dag = np.zeros((variables, variables), bool)
+        dag[0, 1] = dag[1, 2] = True
+        return DagWitness(
+            dag, lambda a, b, given: 0.5 if given else 2.5, dag * 1.0, variables, standards_for(dag)
+        )
+
+    assert witness(20).screens_off(0, 1, 2) and not witness(3).screens_off(0, 1, 2)

@@ -177,3 +177,4 @@ def test_sachs_with_its_interventions():
     result = leafwise.discover(SHARED / "sachs.interventional.txt", interventions="INT")
     truth = pd.read_csv(SHARED / "sachs_17.edges.csv")
     assert 2 * len(truth.merge(result.edges)) / (len(truth) + len(result.edges)) >= 0.7
+    assert len(truth.merge(result.edges)) == len(truth)

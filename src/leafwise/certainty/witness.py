@@ -5,6 +5,7 @@ as independent only beside a second test, with one variable more or fewer, that 
 That shows that the rows had the power to tell.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations
@@ -16,6 +17,7 @@ from leafwise.graph.dag import descendants, edges_of, parents_of
 from leafwise.graph.knowledge import Constraints
 
 Given = frozenset[int]
+_DENSE = 0.25  # of all pairs; the benchmark networks link under a fifth
 
 
 class Standards(NamedTuple):
@@ -34,6 +36,17 @@ class Standards(NamedTuple):
     induced: float = 3.5  # at least, for its ends given the collider
     probable: float = 0.9
     most_dropped: int = 2  # from a family, in the search for a set that separates an edge
+
+
+def standards_for(dag: np.ndarray) -> Standards:
+    """Where many pairs are linked, a missing edge is more often a weak one than none.
+
+    A screening must then be as clear as a collider.
+    """
+    usual = Standards()
+    if dag.sum() <= _DENSE * math.comb(len(dag), 2):
+        return usual
+    return usual._replace(screened=usual.unrelated, unscreened=usual.induced)
 
 
 class DagWitness:

@@ -15,7 +15,7 @@ from leafwise.certainty.relations import (
     relation_without_hidden,
 )
 from leafwise.certainty.rules import Marks
-from leafwise.certainty.witness import DagWitness
+from leafwise.certainty.witness import DagWitness, standards_for
 from leafwise.graph.dag import edges_of, parents_of
 from leafwise.graph.knowledge import resolve, ruling_piece
 from leafwise.learners.interface import Fit
@@ -78,7 +78,9 @@ class Weighing:
         self.dependence = None
         if not out_of_time():
             self.dependence = Dependence(observed, search.score, parents_of(self.dag))
-        self.witness = DagWitness(self.dag, self._z, self.arrows, self.measured)
+        self.witness = DagWitness(
+            self.dag, self._z, self.arrows, self.measured, standards_for(self.dag)
+        )
         self.skeleton = self.dag | self.dag.T
         if self.allows_hidden:
             # Tests are within a regime, and so miss what setting a variable does.
