@@ -10,6 +10,7 @@ from networks import arrows, frame_of, random_network, sample, skeleton, survey
 import leafwise
 from leafwise.certainty.witness import DagWitness, standards_for
 from leafwise.graph.dag import descendants
+from leafwise.graph.knowledge import Constraints
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 
@@ -150,3 +151,11 @@ def test_in_a_dense_graph_a_faint_screening_starts_no_cause():
         )
 
     assert witness(20).screens_off(0, 1, 2) and not witness(3).screens_off(0, 1, 2)
+
+
+@pytest.mark.parametrize("was_set", [False, True])
+def test_a_separable_edge_goes_unless_its_source_was_set(was_set):
+    dag = np.triu(np.ones((3, 3), bool), 1)
+    witness = DagWitness(dag, lambda a, b, given: 9 * (bool(given) or a == 1), dag * 1.0, 3)
+    kept = witness.drop_separable(Constraints.none(3), np.full(3, was_set), lambda: False)
+    assert kept[0, 2] == was_set and kept[1, 2]
