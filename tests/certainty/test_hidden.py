@@ -159,3 +159,14 @@ def test_a_separable_edge_goes_unless_its_source_was_set(was_set):
     witness = DagWitness(dag, lambda a, b, given: 9 * (bool(given) or a == 1), dag * 1.0, 3)
     kept = witness.drop_separable(Constraints.none(3), np.full(3, was_set), lambda: False)
     assert kept[0, 2] == was_set and kept[1, 2]
+
+
+@pytest.mark.parametrize("rows", [500, 5000])
+def test_a_plain_collider_of_numbers_gets_its_arrows(rows):
+    found = []
+    for seed in range(10):
+        a, b, own, later = np.random.default_rng(seed).normal(size=(4, rows))
+        frame = pd.DataFrame({"a": a, "b": b, "c": a + b + own, "d": a + b + own + later})
+        found.append(arrows(leafwise.discover(frame), compelled=True))
+    truth = {("a", "c"), ("b", "c"), ("c", "d")}
+    assert found.count(truth) >= 8 and all(own <= truth for own in found)

@@ -34,6 +34,7 @@ class Standards(NamedTuple):
     contrast: float = 1.0  # at least, between the tests with and without the middle
     separated: float = 1.3  # at most, for an edge to be dropped
     induced: float = 3.5  # at least, for its ends given the collider
+    glaring: float = 7.0  # at least, for a collider's ends given it, to rule out a cancellation
     probable: float = 0.9
     most_dropped: int = 2  # from a family, in the search for a set that separates an edge
 
@@ -66,6 +67,25 @@ class DagWitness:
         self._relevant = cache(self._relevant_parents)
         self.separators: dict[frozenset[int], Given] = {}  # of the edges that were dropped
         self.in_doubt = np.zeros_like(dag)  # edges whose direction a hidden cause may have forced
+
+    def rule_out_cancellations(self) -> None:
+        """Gives a glaring collider's arrows the probability of the graphs that link its ends.
+
+        Those graphs can point anywhere, but fit only if two strong paths cancel exactly. In a
+        narrow table, where an edge is cheap, they would keep the plainest collider from its marks.
+        """
+        sampled, standards = self.arrows, self.standards
+        self.arrows, joined = sampled.copy(), sampled + sampled.T
+        for middle, parents in enumerate(self.parents):
+            for one, other in combinations(sorted(parents), 2):
+                unsure = sampled[[one, other], middle].min() < standards.probable
+                if not unsure or self.dag[one, other] or self.dag[other, one]:
+                    continue
+                if self.is_collider(one, middle, other, standards.glaring):
+                    children = np.flatnonzero(self.dag[middle]).tolist()
+                    for edge in [(one, middle), (other, middle), *((middle, v) for v in children)]:
+                        credited = min(sampled[edge] + joined[one, other], joined[edge])
+                        self.arrows[edge] = max(self.arrows[edge], credited)
 
     def drop_separable(
         self, known: Constraints, spared: np.ndarray, stop: Callable[[], bool]
@@ -108,14 +128,14 @@ class DagWitness:
                             return given
         return None
 
-    def is_collider(self, one: int, middle: int, other: int) -> bool:
+    def is_collider(self, one: int, middle: int, other: int, least: float = 0.0) -> bool:
         test, standards = self.dependence, self.standards
         for given in self._separating(one, middle, other):
             without = test(one, other, sorted(given))
             if middle in given or not without <= standards.unrelated:
                 return False
             if test(one, other, sorted(given | {middle})) > max(
-                standards.colliding, without + standards.contrast
+                least, standards.colliding, without + standards.contrast
             ):
                 # In a parity any of the three could be the middle, and no two are dependent.
                 return any(

@@ -81,12 +81,13 @@ class Weighing:
         self.witness = DagWitness(
             self.dag, self._z, self.arrows, self.measured, standards_for(self.dag)
         )
+        self.witness.rule_out_cancellations()
         self.skeleton = self.dag | self.dag.T
         if self.allows_hidden:
             # Tests are within a regime, and so miss what setting a variable does.
-            was_set = np.zeros(len(self.dag), bool)
+            was_set: np.ndarray = np.zeros(len(self.dag), bool)
             if observed.intervened is not None:
-                was_set = observed.intervened.any(axis=1)
+                was_set = np.asarray(observed.intervened.any(axis=1))
             self.skeleton = self.witness.drop_separable(known, was_set, out_of_time)
         self.marks = Marks(self.skeleton, self.witness)
         if self.allows_hidden:
