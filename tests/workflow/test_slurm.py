@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pandas as pd
 import pytest
@@ -45,6 +46,9 @@ def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
 
     subprocess.run(["scancel", number], check=True)
     run(local, **CONFIG)
+    patience = time.monotonic() + 120  # a stopped job leaves the queue only once SLURM kills it
+    while jobs() and time.monotonic() < patience:
+        time.sleep(0.5)
     assert not jobs()
     run(cluster, *SUBMIT)
     assert len(finished) == 9 and written_at(cluster, "model-?.pt") == finished
