@@ -131,9 +131,7 @@ def estimate_effect(
         if own is not None
         else extreme_readings(estimator, roles, usable)
     )
-    found = [
-        [estimator.estimate(pair, adjusted) for adjusted in sets] for pair in question.comparisons
-    ]
+    found = list(zip(*map(estimator.estimates, sets), strict=True))  # [comparison][set]
     main = [_or_refusal(table, question, estimates[0], sets[0]) for estimates in found]
     readings = pd.DataFrame(
         _row(table, question, pair, estimate) | {"adjusted_for": sorted(names[v] for v in adjusted)}

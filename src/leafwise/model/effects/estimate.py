@@ -49,11 +49,14 @@ class Estimator:
             event is not None,
         )
 
-    def estimate(self, comparison: tuple[float, float], adjusted: Sequence[int]) -> Estimate | None:
-        """None if no rows can be compared."""
+    def estimates(self, adjusted: Sequence[int]) -> list[Estimate | None]:
+        """For each comparison; None if no rows can be compared."""
         relevant = [self.question.treatment, self.question.outcome, *adjusted]
         completions = self.completions[: 1 if self.table.observed(relevant).all() else None]
-        found = [self._means(cells, comparison, adjusted) for cells in completions]
+        found = zip(*(self._means(cells, adjusted) for cells in completions), strict=True)
+        return list(map(self._estimate, found))
+
+    def _estimate(self, found: Sequence[Means]) -> Estimate | None:
         if not all(own.comparable.any() for own in found):
             return None
         means = np.mean([own.values for own in found], axis=0)
@@ -66,21 +69,19 @@ class Estimator:
                 (np.log(own.values) @ [1, -1], own, np.array([1, -1]) / own.values) for own in found
             ]
             ratio = tuple(np.exp(self._pooled(logs)).tolist())
-        outcome = self.rows(completions[0], []).outcome
+        outcome = self.rows(self.completions[0], []).outcome
         spread = float(np.sqrt(np.cov(outcome, aweights=self.weights, ddof=0)))
         return Estimate(means, difference, ratio, found[0].comparable, spread)
 
-    def _means(
-        self, cells: dict[int, np.ndarray], comparison: tuple[float, float], adjusted: Sequence[int]
-    ) -> Means:
+    def _means(self, cells: dict[int, np.ndarray], adjusted: Sequence[int]) -> list[Means]:
         rows, treatment = self.rows(cells, adjusted), self.question.treatment
         if not self.question.is_dose:
-            return of_levels(rows, cells[treatment], *map(int, comparison))
-        curve, at = (
-            self.regressors.columns(treatment, own)
-            for own in (cells[treatment], np.array(comparison))
-        )
-        return of_numbers(rows, curve, at)
+            return of_levels(rows, cells[treatment], self.question.comparisons)
+        curve = self.regressors.columns(treatment, cells[treatment])
+        return [
+            of_numbers(rows, curve, self.regressors.columns(treatment, np.array(comparison)))
+            for comparison in self.question.comparisons
+        ]
 
     def _pooled(self, parts: list[tuple[float, Means, np.ndarray]]) -> tuple[float, float, float]:
         """Rubin's rules, from each imputation's value and its gradient in the two means."""

@@ -1,6 +1,7 @@
 """The mean outcome under two values of a treatment, with each row's influence on it."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,18 +29,27 @@ class Means(NamedTuple):
     coefficients: int
 
 
-def of_levels(rows: Rows, arm: np.ndarray, treated: int, control: int) -> Means:
+def of_levels(
+    rows: Rows, arm: np.ndarray, comparisons: Sequence[tuple[float, float]]
+) -> list[Means]:
     """Augmented inverse-probability weighting: right if either of its two regressions is.
 
     mean(a) = Σ w [ m(a, x) + 1(arm = a) (y − m(a, x)) / p(a | x) ] / Σ w
     """
     values, arm_number = np.unique(arm, return_inverse=True)
-    dummies, pair = np.eye(len(values))[arm_number], np.searchsorted(values, [treated, control])
+    dummies = np.eye(len(values))[arm_number]
     covariates = _with_products(rows, dummies[:, 1:])
-    shares = np.average(dummies, axis=0, weights=rows.weights)[pair]
-    chances = np.tile(shares, (len(arm), 1))
+    chances = np.tile(np.average(dummies, axis=0, weights=rows.weights), (len(arm), 1))
     if covariates.shape[1]:
-        chances = _logistic(covariates, arm_number, rows.weights).predict_proba(covariates)[:, pair]
+        chances = _logistic(covariates, arm_number, rows.weights).predict_proba(covariates)
+    pairs = [np.searchsorted(values, comparison) for comparison in comparisons]
+    return [_of_pair(rows, covariates, dummies, pair, chances[:, pair]) for pair in pairs]
+
+
+def _of_pair(
+    rows: Rows, covariates: np.ndarray, dummies: np.ndarray, pair: np.ndarray, chances: np.ndarray
+) -> Means:
+    shares = np.average(dummies, axis=0, weights=rows.weights)[pair]
     comparable = (chances / shares).min(axis=1) > _THIN
     if np.average(~comparable, weights=rows.weights) <= _MOST_THIN:
         comparable[:] = True
