@@ -185,3 +185,11 @@ def test_kind_overrides_the_audit():
     kinds = {"x": {"kind": "unordered"}, "y": {"kind": "number"}, "d": {"kind": "unordered"}}
     table = read(frame, columns=kinds)
     assert set(table.scales) == set(table.values) == {"y"} and len(labels(table, "x")) == 30
+
+
+@pytest.mark.parametrize("label", ["纲蔽炕固纲蔽", "毎週", "еженедельно", "µg ≥ 5"])
+def test_utf8_labels_among_english_ones_stay_whole(tmp_path, label):
+    path = tmp_path / "table.csv"
+    rows = [f"{'yes' if k % 3 else 'no'},{label if k % 2 else 'rarely'}" for k in range(120)]
+    path.write_text("\n".join(["smoking,exercise", *rows]), encoding="utf-8")
+    assert any(label in labels for labels in read(path).labels)

@@ -26,7 +26,9 @@ def decode(path: Path, encoding: str | None, audit: list[Decision]) -> str:
         (name for mark, name in _MARKS.items() if raw.startswith(mark)), None
     )
     if encoding is None:
-        guess = charset_normalizer.from_bytes(raw, cp_isolation=_GUESSES, threshold=10).best()
+        fitting = charset_normalizer.from_bytes(raw, cp_isolation=_GUESSES, threshold=10)
+        # Other text is almost never valid UTF-8, however odd the labels look in it.
+        guess = min(fitting, key=lambda own: own.encoding != "utf_8", default=None)
         if guess is None:
             raise InputError(_NOT_TEXT)
         encoding = guess.encoding
