@@ -17,7 +17,7 @@ from leafwise.graph.dag import descendants, edges_of, parents_of
 from leafwise.graph.knowledge import Constraints
 
 Given = frozenset[int]
-_DENSE = 0.25  # of all pairs; the benchmark networks link under a fifth
+_DENSE = 0.25  # of all pairs; real tables of a dozen columns usually link more
 
 
 class Standards(NamedTuple):

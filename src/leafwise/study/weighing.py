@@ -137,8 +137,9 @@ class Weighing:
 
     def _z(self, one: int, other: int, given: list[int]) -> float:
         """Out of time, a test has no outcome, and so is no witness to anything."""
-        in_time = self.dependence is not None and not self.means.deadline.passed()
-        return self.dependence(one, other, given) if self.dependence and in_time else np.nan
+        if self.dependence is None or self.means.deadline.passed():
+            return np.nan
+        return self.dependence(one, other, given)
 
     def _strengths(self, table: Table, dag: np.ndarray) -> np.ndarray:
         _, threads, deadline = self.means
