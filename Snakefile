@@ -1,3 +1,5 @@
+from leafwise.jobs.bodies import datasets, figures, fits, metrics, outside, scores
+from leafwise.jobs.processes.dispatch import Worker
 from leafwise.jobs.rules import Workflow
 
 # Checks the config and plans the files. A key that is not given comes from config.yaml.
@@ -22,6 +24,7 @@ rule all:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/order.smk"
 include: "workflow/rules/learn.smk"
+include: "workflow/rules/outside.smk"
 include: "workflow/rules/output.smk"
 
 
@@ -29,5 +32,9 @@ onstart:
     flow.start()
 
 
+onsuccess:
+    flow.finish(log, has_failed=False)
+
+
 onerror:
-    flow.summarise_failures()
+    flow.finish(log, has_failed=True)

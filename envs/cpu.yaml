@@ -6,7 +6,9 @@ dependencies:
   - pytorch-cpu=2.13.0
   - pip
   - pip:
+      - causal-learn==0.1.4.8
       - charset-normalizer==3.5.3
+      - filelock==4.7.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - networkx==3.6.1
@@ -21,6 +23,7 @@ dependencies:
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
       - pyyaml==6.0.5
+      - reportlab==5.2.0
       - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from leafwise.api import discover, load
     from leafwise.output.result import Result
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["InputError", "Result", "discover", "load"]
 
 

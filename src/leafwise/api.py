@@ -73,7 +73,8 @@ def discover(
     outcome = run_study(study, chosen, steps)
     found = replicate_edges(study, chosen, range(numbers.bootstrap)) if numbers.bootstrap else None
     digest = None if isinstance(data, pd.DataFrame) else file_digest(data)
-    result = assemble(study, chosen, options, outcome, digest, numbers.bootstrap, found)
+    name = None if isinstance(data, pd.DataFrame) else Path(data).name
+    result = assemble(study, chosen, options, outcome, digest, numbers.bootstrap, found, name)
     for note in result.notes:
         if note.startswith("Warning: "):
             warnings.warn(note.removeprefix("Warning: "), stacklevel=2)

@@ -138,9 +138,25 @@ def effect(
     _say(repr(found).splitlines())
 
 
+@app.command()
+def figure(
+    folder: Annotated[Path, typer.Argument(help="A folder that `discover` wrote.")],
+    file: Annotated[Path, typer.Argument(help="The .svg or .pdf to write.")],
+    around: Annotated[Text, _option("Draw only the edges at this variable.")] = None,
+    probability: Annotated[float, _option("Leave out less probable edges.")] = 0,
+    strength: Annotated[float, _option("Leave out weaker edges.")] = 0,
+    label: Annotated[Many, _option("Your own text, as qsmk=Quit. Repeatable.")] = None,
+) -> None:
+    """Draw the graph, whole or around one variable."""
+    result = leafwise.load(folder)
+    with warnings.catch_warnings(record=True) as remarks:
+        result.figure(file, around, probability, strength, _pairs(label, result.order) or None)
+    _say(str(remark.message) for remark in remarks if remark.category is UserWarning)
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-    options_metavar="[--configfile FILE] [--profile slurm] [snakemake's arguments]",
+    options_metavar="[--configfile FILE] [--profile slurm] [--show-log] [snakemake's arguments]",
 )
 def run(context: typer.Context) -> None:
     """Run or resume the workflow in the current folder."""

@@ -8,10 +8,10 @@ rule download_sachs:
     conda:
         needs.cpu_conda
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs.light(),
     run:
-        flow.do("datasets.download", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(datasets.download, datasets.SACHS_ADDRESS, plan.sachs_file)
 
 
 rule simulate:
@@ -29,7 +29,8 @@ rule simulate:
     resources:
         **needs.all(),
     run:
-        flow.do("datasets.make_table", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(datasets.make_table, plan.instances[wildcards.instance])
 
 
 checkpoint ingest:
@@ -49,4 +50,5 @@ checkpoint ingest:
     resources:
         **needs.all(),
     run:
-        flow.do("datasets.make_table", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(datasets.make_table, plan.instances[wildcards.instance])

@@ -13,7 +13,10 @@ rule fit:
     resources:
         **needs.all(),
     run:
-        flow.do("fits.fit", wildcards, threads, log, conda_env)
+        fit = flow.run_of(wildcards)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.warm_up, fit.method.learner)
+            worker.call(fits.fit, fit, threads, timeout=fit.variant.timeout)
 
 
 rule bootstrap:
@@ -29,4 +32,6 @@ rule bootstrap:
     resources:
         **needs.all(),
     run:
-        flow.do("fits.bootstrap", wildcards, threads, log, conda_env)
+        replicates = int(wildcards.first), int(wildcards.last)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.bootstrap, flow.run_of(wildcards), *replicates)

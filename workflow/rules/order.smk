@@ -12,7 +12,8 @@ rule fill_blanks:
     resources:
         **needs.all(),
     run:
-        flow.do("fits.complete", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.complete, flow.run_of(wildcards), threads)
 
 
 rule train_score_model:
@@ -30,7 +31,9 @@ rule train_score_model:
     resources:
         **needs.all(),
     run:
-        flow.do("fits.train", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.warm_up, "score+gam")
+            worker.call(fits.train, flow.run_of(wildcards), threads, *flow.block(wildcards))
 
 
 rule select_leaf:
@@ -45,7 +48,7 @@ rule select_leaf:
     conda:
         needs.cpu_conda
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs.light(),
     run:
-        flow.do("fits.select_leaf", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.select_leaf, flow.run_of(wildcards), int(wildcards.step))

@@ -14,13 +14,32 @@ rule write_result:
     params:
         source=flow.report_key,
     run:
-        flow.do("fits.report", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(fits.report, flow.run_of(wildcards), threads)
+
+
+rule score:
+    """Any method's list of edges, against the true graph."""
+    input:
+        flow.edges,
+    output:
+        "{run}/scores.json",
+    log:
+        "{run}/logs/score.log",
+    localrule: True
+    conda:
+        needs.cpu_conda
+    resources:
+        **needs.light(),
+    run:
+        with Worker(log, conda_env) as worker:
+            worker.call(scores.score, flow.run_of(wildcards))
 
 
 rule metrics:
     """One row for each table and method."""
     input:
-        [each.edges for each in plan.runs.values()],
+        [each.scores for each in plan.runs.values()],
     output:
         table=report(plan.metrics, category="Metrics"),
         stamp=plan.stamp,
@@ -30,10 +49,10 @@ rule metrics:
     conda:
         needs.cpu_conda
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs.light(),
     run:
-        flow.do("metrics.gather", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(metrics.gather, list(plan.runs.values()), plan.metrics, plan.stamp)
 
 
 rule plot:
@@ -50,10 +69,10 @@ rule plot:
     conda:
         needs.cpu_conda
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs.light(),
     run:
-        flow.do("figures.draw", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(figures.draw, plan.results, threads)
 
 
 rule figures:
@@ -65,7 +84,7 @@ rule figures:
         needs.cpu_conda
     threads: 4
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs.light(),
     run:
-        flow.do("figures.redraw", wildcards, threads, log, conda_env)
+        with Worker(log, conda_env) as worker:
+            worker.call(figures.redraw, plan.results, plan.root / "results/reference", threads)

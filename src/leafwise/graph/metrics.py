@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leafwise.graph.dag import forward_pairs
+from leafwise.graph.dag import descendants, forward_pairs, is_acyclic
 from leafwise.graph.equivalence import cpdag
 
 
@@ -24,21 +24,36 @@ def d_top(order: Sequence[int], truth: np.ndarray) -> int:
     return int((truth & ~forward_pairs(order)).sum())
 
 
+def judge_claims(claims: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """A claim that a causes b is right if a is an ancestor of b."""
+    made, right = int(claims.sum()), int((claims & descendants(truth)).sum())
+    return {
+        "claims": made,
+        "claim_precision": right / made if made else np.nan,
+        "claim_recall": float(claims[truth].mean()) if truth.any() else np.nan,
+    }
+
+
+def brier(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    """Squared errors, summed over all ordered pairs."""
+    return float(np.square(probabilities - truth).sum())
+
+
 def compare(
-    dag: np.ndarray, order: Sequence[int], undirected: np.ndarray, truth: np.ndarray
+    dag: np.ndarray, order: Sequence[int] | None, undirected: np.ndarray, truth: np.ndarray
 ) -> dict[str, float]:
     """Every metric. `undirected` marks the DAG's edges whose direction the learner left open.
 
     The paper's convention lets an undirected edge match either direction in SHD, and counts it
-    as both arrows in F1.
+    as both arrows in F1. A graph with a cycle has neither a class nor an order.
     """
     agreeing = undirected & truth.T
     return {
         "shd": shd(dag, truth),
-        "class_shd": shd(cpdag(dag), cpdag(truth)),
+        "class_shd": shd(cpdag(dag) if is_acyclic(dag) else dag | undirected.T, cpdag(truth)),
         "f1": f1(dag, truth),
         "skeleton_f1": f1(dag | dag.T, truth | truth.T),
-        "d_top": d_top(order, truth),
+        "d_top": np.nan if order is None else d_top(order, truth),
         "paper_shd": shd((dag & ~agreeing) | agreeing.T, truth),
         "paper_f1": f1(dag | undirected.T, truth),
     }

@@ -58,4 +58,4 @@ class Learner:
     max_coefficients: int = 1 << 30  # of the largest additive regression on all variables
     takes_design: bool = False  # sampling weights, interventions and skipped questions
     takes_blanks: bool = False
-    uses_gpu: bool = False
+    uses_torch: bool = False

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -138,23 +137,27 @@ class Regression:
         return Term(index.to(self.device), weights, weights)
 
 
-class Selection(NamedTuple):
-    terms: list[Inputs]
-    cost: float
-
-    @property
-    def inputs(self) -> set[int]:
-        return {variable for term in self.terms for variable in term}
+def grow_terms(
+    table: Table, device: torch.device, max_order: int, child: int, candidates: Inputs
+) -> list[Inputs]:
+    return list(_grown(table, device, max_order, child, candidates).terms)
 
 
 def select_terms(
     table: Table, device: torch.device, max_order: int, child: int, candidates: Inputs
-) -> Selection:
-    regression = Regression(table, child, device)
-    regression.grow(candidates, max_order, probes=6)
-    # Growth tries thousands of crosses, so each input must also earn its place on its own.
+) -> list[Inputs]:
+    """Growth tries thousands of crosses, so here each input must also earn its place on its own."""
+    regression = _grown(table, device, max_order, child, candidates)
     regression.refit(4)
     for variable in sorted(regression.inputs):
         if variable in regression.inputs:
             regression = min(regression, regression.without(variable), key=Regression.cost)
-    return Selection(list(regression.terms), regression.cost())
+    return list(regression.terms)
+
+
+def _grown(
+    table: Table, device: torch.device, max_order: int, child: int, candidates: Inputs
+) -> Regression:
+    regression = Regression(table, child, device)
+    regression.grow(candidates, max_order, probes=6)
+    return regression

@@ -46,7 +46,7 @@ def replicate_edges(study: Study, method: Method, replicates: Sequence[int]) -> 
         compelled, names = again.compelled(fit), table.names
         return [(replicate, names[a], names[b], compelled[a, b]) for a, b in edges_of(fit.dag)]
 
-    uses_torch = method.order == "score" or learner_named(method.learner).uses_gpu
+    uses_torch = method.order == "score" or learner_named(method.learner).uses_torch
     rows = []
     with progress("Bootstrap", len(replicates)) as advance:
         for found in process_map(learn, replicates, study.threads, may_fork=not uses_torch):

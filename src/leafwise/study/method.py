@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import SerializeAsAny, model_validator
+from pydantic import SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from leafwise.errors import InputError, unknown_name
 from leafwise.learners import LEARNERS, learner_named
 from leafwise.learners.interface import LearnerSettings
 from leafwise.ordering import ORDERS
 from leafwise.settings import Device, Ordering, Settings
+
+
+def method_names() -> list[str]:
+    return [*LEARNERS, *(f"{order}+{learner}" for order in ORDERS for learner in LEARNERS)]
+
+
+def _settings_of(name: str) -> type[LearnerSettings]:
+    return learner_named(name.rpartition("+")[2]).settings
 
 
 class Method(Settings):
@@ -32,14 +40,17 @@ class Method(Settings):
         cls, name: str, settings: Settings | Mapping[str, Any] | None = None, **options: Any
     ) -> "Method":
         """`options` are the device and the fields of `Ordering`."""
-        order, plus, learner = str(name).rpartition("+")
-        if learner not in LEARNERS or (plus and order not in ORDERS):
-            valid = [*LEARNERS, *(f"{first}+{second}" for first in ORDERS for second in LEARNERS)]
-            raise unknown_name("method", name, valid)
+        if name not in method_names():
+            raise unknown_name("method", name, method_names())
         device = options.pop("device", "auto")
-        own = learner_named(learner).settings.parse(settings)
+        own = _settings_of(name).parse(settings)
         ordering = Ordering.parse(options)
         return cls.parse({"name": name, "ordering": ordering, "settings": own, "device": device})
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _as_the_learners_own(cls, given: Any, fields: ValidationInfo) -> LearnerSettings:
+        return _settings_of(fields.data["name"]).parse(given)
 
     @model_validator(mode="after")
     def _refuse_idle_training(self) -> "Method":

@@ -4,15 +4,16 @@ import json
 import shutil
 import urllib.request
 import zlib
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of
-from leafwise.jobs.bodies.truth import read_truth
-from leafwise.jobs.planning.config import Known, Observed, Simulated
+from leafwise.graph.dag import edges_of, matrix_of
+from leafwise.jobs.bodies.edge_lists import read_truth
+from leafwise.jobs.planning.config import Known, Observed, Sampled, Simulated
 from leafwise.jobs.planning.plan import Instance
 from leafwise.reading.load import load_table
 from leafwise.runtime.atomic import atomically, write_text
@@ -21,9 +22,12 @@ from leafwise.simulate.graphs import GRAPHS
 from leafwise.simulate.known import known_network
 from leafwise.simulate.mechanisms import additive_network, binary_network, categorical_network
 from leafwise.simulate.network import Network
+from leafwise.simulate.obscuring import blank_cells, hide_variables
 from leafwise.table.limits import check_size
-from leafwise.table.store import write_frame, write_table
+from leafwise.table.store import read_frame, read_table, write_frame, write_table
 from leafwise.table.table import Table
+
+SACHS_ADDRESS = "https://www.bnlearn.com/book-crc/code/sachs.interventional.txt.gz"
 
 
 def download(address: str, path: str) -> None:
@@ -52,7 +56,7 @@ def make_table(instance: Instance) -> None:
             )
     else:
         network, table = sample(instance, spec)
-        truth = network.dag_over(table.names)
+        table, truth = obscure(table, network.dag_over(table.names), spec, instance)
     for path, digest in instance.digests.items():
         if file_digest(path) != digest:
             raise InputError(f"{path} changed during the run. Run again.")
@@ -63,6 +67,23 @@ def make_table(instance: Instance) -> None:
         folder / "shape.json", json.dumps({"rows": len(table.counts), "variables": table.variables})
     )
     write_table(folder / "table.parquet", table)
+
+
+@lru_cache(maxsize=2)
+def stored_inputs(folder: str) -> tuple[Table, np.ndarray | None]:
+    """The table and the true graph. Safe to keep between jobs: a folder's name fixes both."""
+    table = read_table(f"{folder}/table.parquet")
+    edges, about = read_frame(f"{folder}/truth.parquet")
+    return table, matrix_of(edges, table.names) if about["known"] else None
+
+
+def obscure(
+    table: Table, truth: np.ndarray, spec: Sampled, instance: Instance
+) -> tuple[Table, np.ndarray]:
+    rng = np.random.default_rng([instance.seed, instance.replicate])
+    seen, truth = hide_variables(truth, table.variables - spec.seen(table.variables), rng)
+    table = table.take_variables(seen)
+    return (blank_cells(table, spec.blank, rng) if spec.blank else table).distinct(), truth
 
 
 def sample(instance: Instance, spec: Simulated | Known) -> tuple[Network, Table]:

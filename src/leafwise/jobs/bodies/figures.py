@@ -9,21 +9,20 @@ from leafwise.table.store import read_frame
 Source = tuple[Path, Path, bool]  # the metrics, the folder, and whether to mark published values
 
 
-def draw(plan: Plan, threads: int) -> None:
-    _draw_all([_own(plan)], threads)
+def draw(results: Path, threads: int) -> None:
+    _draw_all([_own(results)], threads)
 
 
-def redraw(plan: Plan, threads: int) -> None:
+def redraw(results: Path, reference: Path, threads: int) -> None:
     """This folder's metrics, if it has any, and the reference results of the package."""
-    sources = [_own(plan)] if Path(plan.metrics).exists() else []
-    for path in sorted((plan.root / "results" / "reference").glob("*.parquet")):
-        folder = Path(plan.results) / "reference-figures" / path.stem
-        sources.append((path, folder, path.stem == "paper"))
+    sources = [_own(results)] if _own(results)[0].exists() else []
+    for path in sorted(reference.glob("*.parquet")):
+        sources.append((path, results / "reference-figures" / path.stem, path.stem == "paper"))
     _draw_all(sources, threads)
 
 
-def _own(plan: Plan) -> Source:
-    return Path(plan.metrics), Path(plan.results) / "figures", False
+def _own(results: Path) -> Source:
+    return results / "metrics.parquet", results / "figures", False
 
 
 def _draw_all(sources: list[Source], threads: int) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from leafwise.graph.dag import edges_of, matrix_of
-from leafwise.graph.metrics import compare
+from leafwise.jobs.bodies.datasets import stored_inputs
+from leafwise.jobs.bodies.scores import write_timing
 from leafwise.jobs.planning.config import Observed
 from leafwise.jobs.planning.plan import Run
 from leafwise.ordering.score.chain import Chain
@@ -32,7 +33,7 @@ def warm_up(name: str) -> None:
 
 def complete(run: Run, threads: int) -> None:
     study = _study(run, threads)
-    study.check(run.variant.method)
+    study.check(run.method)
     write_table(f"{run.order_folder}/completed.parquet", study.imputation.completed)
 
 
@@ -44,35 +45,27 @@ def train(run: Run, threads: int, first: int, last: int) -> None:
     chain.scores(last)
 
 
-def select_leaf(run: Run, threads: int, step: int) -> None:
-    _chain(run, threads).leaf(step)
+def select_leaf(run: Run, step: int) -> None:
+    _chain(run, 1).leaf(step)
 
 
 def fit(run: Run, threads: int) -> None:
-    study, method = _study(run, threads), run.variant.method
+    study, method = _study(run, threads), run.method
     steps = _chain(run, threads).run() if run.order_folder else None
     started = time.perf_counter()
-    is_real = isinstance(run.instance.spec, Observed)
-    outcome = run_study(study, method, steps) if is_real else None
+    outcome = run_study(study, method, steps) if run.instance.spec.judges_certainty else None
     edges, ordered = (
         (outcome.edges, outcome.order) if outcome else _best_graph(study, method, steps)
     )
     seconds = time.perf_counter() - started
     if steps is not None:
         seconds += steps.seconds[steps.leaf].sum()
-    metrics = {"variables": study.table.variables, "seconds": seconds}
-    if study.truth is not None:
-        names = study.table.names
-        order = [names.index(name) for name in ordered]
-        undirected = matrix_of(edges[~edges.directed], names)
-        metrics |= compare(matrix_of(edges, names), order, undirected, study.truth)
+    write_timing(run, seconds)
     if outcome:
         write_table(f"{run.folder}/filled.parquet", outcome.filled)
         for part in _PARTS:
             write_frame(f"{run.folder}/{part}.parquet", getattr(outcome, part))
-    write_frame(
-        run.edges, edges, order=ordered, notes=outcome.notes if outcome else [], metrics=metrics
-    )
+    write_frame(run.edges, edges, order=ordered, notes=outcome.notes if outcome else [])
 
 
 def _best_graph(
@@ -86,9 +79,9 @@ def _best_graph(
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds), [names[v] for v in arranged]
 
 
-def bootstrap(run: Run, threads: int, first: int, last: int) -> None:
+def bootstrap(run: Run, first: int, last: int) -> None:
     """On one thread: in the workflow, the blocks of replicates run side by side."""
-    found = replicate_edges(_study(run, 1), run.variant.method, range(first, last))
+    found = replicate_edges(_study(run, 1), run.method, range(first, last))
     write_frame(f"{run.folder}/bootstrap-{first}-{last}.parquet", found)
 
 
@@ -104,12 +97,13 @@ def report(run: Run, threads: int) -> None:
     filled = read_table(f"{run.folder}/filled.parquet")
     result = assemble(
         _study(run, threads),
-        run.variant.method,
+        run.method,
         spec.reading,
         Outcome(edges, about["order"], steps, about["notes"], filled=filled, **parts),
         file_digest(str(run.instance.source)),
         spec.bootstrap,
         pd.concat(found) if found else None,
+        Path(str(run.instance.source)).name,
     )
     if spec.effects:
         result.effects = pd.concat(result.effect(**dict(own)).to_frame() for own in spec.effects)
@@ -117,19 +111,11 @@ def report(run: Run, threads: int) -> None:
 
 
 def _study(run: Run, threads: int) -> Study:
-    table, truth = _inputs(run.instance.folder)
+    table, truth = stored_inputs(run.instance.folder)
     return Study(table, run.instance.knowledge, run.seed, threads, truth)
-
-
-@lru_cache(maxsize=2)
-def _inputs(folder: str) -> tuple[Table, np.ndarray | None]:
-    """Safe to keep between jobs: a folder's name fixes its contents."""
-    table = read_table(f"{folder}/table.parquet")
-    edges, about = read_frame(f"{folder}/truth.parquet")
-    return table, matrix_of(edges, table.names) if about["known"] else None
 
 
 def _chain(run: Run, threads: int) -> Chain:
     study, folder = _study(run, threads), Path(str(run.order_folder))
     completed = read_table(folder / "completed.parquet") if study.table.has_missing else None
-    return study.chain(run.variant.method, folder, completed)
+    return study.chain(run.method, folder, completed)

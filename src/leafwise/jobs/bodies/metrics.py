@@ -1,4 +1,4 @@
-"""The job that gathers every run into `metrics.parquet`."""
+"""The job that gathers every run into `metrics.parquet`, and the summary of that file."""
 
 import json
 from pathlib import Path
@@ -8,55 +8,75 @@ import pandas as pd
 
 from leafwise.jobs.bodies.figures import draw
 from leafwise.jobs.planning.plan import Plan, Run
-from leafwise.table.store import read_about, write_frame
+from leafwise.jobs.planning.variants import CausalLearn, Own
+from leafwise.table.store import read_frame, write_frame
 
-_MEASURED = ("seconds", "shd", "class_shd", "f1", "skeleton_f1", "d_top", "paper_shd", "paper_f1")
+_MEASURED = (
+    *("seconds", "shd", "class_shd", "f1", "skeleton_f1", "d_top", "paper_shd", "paper_f1"),
+    *("claims", "claim_precision", "claim_recall", "brier"),
+)
+_SUMMARISED = ["class_shd", "shd", "f1", "claim_precision", "claim_recall", "brier", "seconds"]
+_MOST_LINES = 40  # of a summary that tells the sizes apart
 
 
-def gather(plan: Plan, complete: bool = True) -> pd.DataFrame:
-    for stamp in Path(plan.results).glob(".metrics-of-*"):
-        stamp.unlink()
-    rows = pd.DataFrame([_row(run) for run in plan.runs.values()])
+def gather(runs: list[Run], path: Path, stamp: Path | None) -> None:
+    for old in path.parent.glob(".metrics-of-*"):
+        old.unlink()
+    rows = pd.DataFrame(map(_row, runs))
     text = dict.fromkeys(("measure", "estimator", "reason"), "str")
-    metrics = rows.astype({"variables": "Int64", **text, **dict.fromkeys(_MEASURED, float)})
-    write_frame(plan.metrics, metrics)
-    if complete:
-        Path(plan.stamp).touch()
-    return metrics
+    write_frame(path, rows.astype({"variables": "Int64", **text, **dict.fromkeys(_MEASURED, float)}))
+    if stamp:
+        stamp.touch()
 
 
 def _row(run: Run) -> dict[str, Any]:
-    instance, method = run.instance, run.variant.method
-    scoring = method.order == "score"
+    instance, variant = run.instance, run.variant
+    name = variant.method if isinstance(variant, CausalLearn) else "command"
+    ordering = run.method.ordering if run.order_folder else None
     row = {
         "dataset": instance.dataset,
-        "variables": instance.variables,
+        "variables": instance.variables and instance.spec.seen(instance.variables),
         "replicate": instance.replicate,
-        "method": method.name,
-        "measure": method.ordering.measure if scoring else None,
-        "estimator": method.ordering.estimator if scoring else None,
-        "variant": run.variant.label,
+        "method": variant.method.name if isinstance(variant, Own) else name,
+        "measure": ordering and ordering.measure,
+        "estimator": ordering and ordering.estimator,
+        "variant": variant.label,
         "seed": run.seed,
         "status": "ok",
         "reason": None,
         **dict.fromkeys(_MEASURED),
     }
-    if Path(run.edges).exists():
-        return row | read_about(run.edges)["metrics"]
-    for folder in filter(None, (instance.folder, run.order_folder, run.folder)):
-        if (failure := Path(folder) / "failure.json").exists():
-            return row | json.loads(failure.read_text())
+    folders = filter(None, (instance.folder, run.order_folder, run.folder))
+    for path in (Path(run.scores), *(Path(folder, "failure.json") for folder in folders)):
+        if path.exists():
+            return row | json.loads(path.read_text())
     return row | {"status": "unfinished", "reason": "Its job was stopped, or never started."}
 
 
-def summarise_failures(plan: Plan) -> None:
-    """After a run that failed in part: keep what finished, and say what did not."""
-    metrics = gather(plan, complete=False)
-    draw(plan, 1)
-    failed = metrics[metrics.status != "ok"]
-    print(f"{len(metrics) - len(failed)} of {len(metrics)} fits finished; see {plan.metrics}.")
+def keep_what_finished(plan: Plan) -> None:
+    gather(list(plan.runs.values()), Path(plan.metrics), None)
+    draw(Path(plan.results), 1)
+
+
+def summarise(plan: Plan) -> None:
+    """Print the means, what did not finish, and where the rest is."""
+    if not Path(plan.metrics).exists():
+        return
+    metrics = read_frame(plan.metrics)[0]
+    done, failed = metrics[metrics.status == "ok"], metrics[metrics.status != "ok"]
+    keys = ["dataset", "variables", "variant"]
+    if done.groupby(keys).ngroups > _MOST_LINES:
+        keys.remove("variables")
+    if len(done):
+        means = done.groupby(keys, sort=False)[_SUMMARISED].mean().dropna(axis=1, how="all")
+        means = means.sort_index(level=keys[:-1], sort_remaining=False).reset_index()
+        print(f"\n{means.to_string(index=False, float_format='{:.2f}'.format, na_rep='')}\n")
+    print(f"{len(done)} of {len(metrics)} fits finished; see {plan.metrics}.")
     for (dataset, variant, status, reason), rows in failed.groupby(
         ["dataset", "variant", "status", "reason"]
     ):
         print(f"  {variant} on {dataset} ({len(rows)}): {status}. {reason}")
-    print("The same command tries again what did not finish.")
+    if len(failed):
+        print("The same command tries again what did not finish.")
+    reports = f", and the reports in {plan.results}/reports" if plan.reports else ""
+    print(f"The figures and tables are in {plan.results}/figures{reports}.")

@@ -15,25 +15,15 @@ from pydantic import (
 )
 
 from leafwise.errors import InputError, unknown_name
-from leafwise.learners import learner_named
+from leafwise.jobs.planning.variants import Variant, check_name, variant_of
 from leafwise.settings import Device, Knowledge, Measure, Ordering, Reading, Seed, Settings
-from leafwise.study.method import Method
 
-_NAME = r"[A-Za-z0-9][A-Za-z0-9_.+-]*"
+Share = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
     list[Annotated[int, Field(ge=2)]],
     BeforeValidator(lambda sizes: sizes if isinstance(sizes, list) else [sizes]),
     Field(min_length=1),
 ]
-
-
-def _check_name(name: str, kind: str) -> str:
-    if not re.fullmatch(_NAME, name):
-        raise InputError(
-            f"The {kind} {name!r} becomes a folder's name, so it must start with a letter or "
-            "digit and have only those and _ . + -"
-        )
-    return name
 
 
 class Dataset(Settings):
@@ -43,11 +33,31 @@ class Dataset(Settings):
         """Each number of variables, if the config tells it, with its number of replicates."""
         return [(None, 1)]
 
+    def seen(self, variables: int) -> int:
+        return variables
 
-class Simulated(Dataset):
+    @property
+    def judges_certainty(self) -> bool:
+        """Whether claims and probabilities are scored, which takes the steps after the search."""
+        return True
+
+
+class Sampled(Dataset):
+    rows: PositiveInt = 10_000
+    hidden: Share | None = None  # of the variables
+    blank: Share | None = None  # of the cells, completely at random
+
+    def seen(self, variables: int) -> int:
+        return max(variables - round((self.hidden or 0) * variables), 2)
+
+    @property
+    def judges_certainty(self) -> bool:
+        return self.hidden is not None or self.blank is not None
+
+
+class Simulated(Sampled):
     simulate: Literal["er", "sf"]
     variables: Sizes
-    rows: PositiveInt = 10_000
     replicates: PositiveInt | list[PositiveInt] = 1  # or one number for each size
     degree: PositiveFloat = 2
     levels: tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(le=250)]] = (3, 6)
@@ -71,9 +81,8 @@ class Simulated(Dataset):
         return list(zip(self.variables, counts, strict=True))
 
 
-class Known(Dataset):
+class Known(Sampled):
     network: str
-    rows: PositiveInt = 10_000
     replicates: PositiveInt = 1
 
     def cells(self) -> Sequence[tuple[int | None, int]]:
@@ -108,36 +117,6 @@ class Observed(Dataset, Reading):
         return Reading.parse(self.model_dump(include=set(Reading.model_fields)))
 
 
-class Variant(Settings):
-    """A method as a config names it. Keys that are not listed here go to the learner."""
-
-    method: Method
-    label: str  # in metrics, figures and paths
-    seed: Seed | None = None
-    timeout: PositiveFloat | None = None
-    datasets: list[str] | None = None  # only on these
-
-    @classmethod
-    def from_entry(cls, entry: Any, defaults: Mapping[str, Any]) -> "Variant":
-        given = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
-        if "method" not in given:
-            raise InputError(f"The entry {entry} needs the key `method`.")
-        name = given.pop("method")
-        own = {key: given.pop(key) for key in cls.model_fields if key in given}
-        changed = {key: value for key, value in given.items() if key != "device"}
-        shared = {key: given.pop(key) for key in (*Ordering.model_fields, "device") if key in given}
-        learner = learner_named(Method.build(name).learner).settings
-        for key in given.keys() - learner.model_fields.keys():
-            valid = [*cls.model_fields, *Ordering.model_fields, "device", *learner.model_fields]
-            raise unknown_name(f"setting of {name}", key, valid)
-        method = Method.build(name, given, **{**defaults, **shared})
-        details = {**changed, **changed.get("training", {}), "seed": own.get("seed")}
-        details.pop("training", None)
-        words = [f"{key}-{value}" for key, value in details.items() if value is not None]
-        label = _check_name(str(own.pop("label", "_".join([name, *words]))), "label")
-        return cls.parse({"method": method, "label": label, **own})
-
-
 class Cluster(Settings):
     account: str | None = None
     partition: str | None = None  # the cluster's default, unless given
@@ -167,7 +146,7 @@ class Config(Settings):
             keys = given if isinstance(given, Mapping) else {}
             kind = Simulated if "simulate" in keys else Known if "network" in keys else Observed
             try:
-                parsed[_check_name(str(name), "dataset")] = kind.parse(given)
+                parsed[check_name(str(name), "dataset")] = kind.parse(given)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
         return parsed
@@ -179,7 +158,7 @@ class Config(Settings):
         if not isinstance(entries, list) or not entries:
             raise InputError("methods: Give a list of at least one method, as `[search]`.")
         defaults = {key: given[key] for key in ("measure", "device") if key in given}
-        return {**given, "methods": [Variant.from_entry(entry, defaults) for entry in entries]}
+        return {**given, "methods": [variant_of(entry, defaults) for entry in entries]}
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

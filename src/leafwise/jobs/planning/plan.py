@@ -5,6 +5,8 @@ file or setting reruns just what depends on it, and can never be answered from s
 """
 
 import json
+import os
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,9 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from leafwise import __version__
-from leafwise.jobs.planning.config import Config, Known, Observed, Simulated, Variant
+from leafwise.jobs.planning.config import Config, Known, Observed, Simulated
+from leafwise.jobs.planning.variants import CausalLearn, Command, Own, Variant
 from leafwise.runtime.provenance import file_digest, fingerprint
 from leafwise.settings import Knowledge, read_yaml
+from leafwise.study.method import Method
+from leafwise.errors import InputError
 from leafwise.table.limits import check_size
 
 _REPLICATES_PER_JOB = 20
@@ -47,8 +52,19 @@ class Run:
     report_folder: str | None
 
     @property
+    def method(self) -> Method:
+        assert isinstance(self.variant, Own)
+        return self.variant.method
+
+    @property
     def edges(self) -> str:
-        return f"{self.folder}/edges.parquet"
+        """Each kind of method has a rule, and so a file name, of its own."""
+        names = {Own: "edges.parquet", CausalLearn: "causal-learn.csv", Command: "edges.csv"}
+        return f"{self.folder}/{names[type(self.variant)]}"
+
+    @property
+    def scores(self) -> str:
+        return f"{self.folder}/scores.json"
 
     @property
     def bootstrap(self) -> int:
@@ -77,7 +93,7 @@ class Plan:
 
     def targets(self) -> list[str]:
         """The fits are listed so that one which failed is tried again, though the metrics exist."""
-        fits = [run.edges for run in self.runs.values()]
+        fits = [run.scores for run in self.runs.values()]
         reports = [f"{folder}/result.json" for folder in self.reports]
         return [*fits, *reports, self.stamp, *self.figures("png")]
 
@@ -124,27 +140,42 @@ class Plan:
 
     def _runs(self) -> Iterator[Run]:
         for variant in self.config.methods:
-            method, label = variant.method, variant.label
+            label, identity = variant.label, _identity(variant)
             seed = self.config.seed if variant.seed is None else variant.seed
-            ordering = method.ordering if method.order == "score" else None
+            method = variant.method if isinstance(variant, Own) else None
+            ordering = method.ordering if method and method.order == "score" else None
             for instance in self.instances.values():
                 if variant.datasets is not None and instance.dataset not in variant.datasets:
                     continue
                 order_key = fingerprint(ordering, seed, instance.knowledge)
-                key = fingerprint(order_key, method.name, method.settings)
+                key = fingerprint(order_key, *identity)
                 folder, order = f"{instance.folder}/{label}-{key}", None
                 if ordering:
                     kind = f"{ordering.estimator}-{ordering.measure}"
                     order = f"{instance.folder}/order-{kind}-{order_key}"
                 report = f"{self.results}/reports/{instance.dataset}/{label}"
-                real = isinstance(instance.spec, Observed)
-                yield Run(instance, variant, seed, folder, order, report if real else None)
+                is_reported = method and isinstance(instance.spec, Observed)
+                yield Run(instance, variant, seed, folder, order, report if is_reported else None)
+
+
+def _identity(variant: Variant) -> tuple[Any, ...]:
+    """What a method's graph depends on. For a command that includes the files which it names."""
+    if isinstance(variant, Own):
+        return variant.method.name, variant.method.settings
+    if isinstance(variant, CausalLearn):
+        return (variant.method,)
+    try:
+        words = shlex.split(variant.command)
+    except ValueError as error:
+        raise InputError(f"The command of {variant.label} cannot be read: {error}.") from None
+    inputs = [word for before, word in pairwise(["", *words]) if not before.endswith(">")]
+    return variant.command, [file_digest(word) for word in inputs if os.path.isfile(word)]
 
 
 def shape_of(instance: Instance) -> tuple[int, int]:
     """Rows and variables, from the config or else from the finished table."""
     if isinstance(instance.spec, Simulated):
-        return instance.spec.rows, instance.variables or 0
+        return instance.spec.rows, instance.spec.seen(instance.variables or 0)
     path = Path(instance.folder) / "shape.json"
     if path.exists():
         shape = json.loads(path.read_text())

@@ -9,8 +9,12 @@ TITLES = {
     "d_top": "Arrows against the order (D_top)",
     "paper_shd": "SHD, the paper's convention",
     "paper_f1": "F1, the paper's convention",
+    "claim_precision": "Causal claims that are right",
+    "claim_recall": "True arrows that are claimed",
+    "brier": "Brier score of the arrows",
     "seconds": "Seconds",
 }
+_SHARES = ("f1", "paper_f1", "claim_precision", "claim_recall")
 
 
 def metric_table(rows: pd.DataFrame, column: str, reported: pd.DataFrame | None) -> str:
@@ -20,7 +24,7 @@ def metric_table(rows: pd.DataFrame, column: str, reported: pd.DataFrame | None)
     """
     means = rows.pivot_table(column, "variant", "variables", sort=False).sort_index(axis=1)
     theirs = pd.DataFrame(index=means.index, columns=means.columns, dtype=float)
-    sizes, total = means.columns, "mean" if "f1" in column else "sum"
+    sizes, total = means.columns, "mean" if column in _SHARES else "sum"
     if reported is not None:
         sizes = sizes.intersection(reported.variables.unique())
         if column in reported:
@@ -32,7 +36,7 @@ def metric_table(rows: pd.DataFrame, column: str, reported: pd.DataFrame | None)
         header.append(total if len(sizes) == means.shape[1] else f"{total} to d={sizes.max()}")
         for table in (means, theirs):
             table[total] = table[sizes].agg(total, axis=1, skipna=False)
-    digits = 2 if "f1" in column else 1
+    digits = 2 if column in _SHARES else 1
 
     def cell(mean: float, published: float) -> str:
         beside = "" if pd.isna(published) else f" ({published:.{digits}f})"

@@ -21,7 +21,8 @@ def draw_dataset(rows: pd.DataFrame, folder: Path, with_published: bool) -> None
     dataset = rows.dataset.iloc[0]
     rows = rows.assign(variant=rows.variant.str.replace(r"_seed-\d+", "", regex=True))
     shown = ["d_top", "paper_shd", "paper_f1"] if with_published else ["d_top", "shd", "f1"]
-    columns = [column for column in (*shown, "class_shd", "seconds") if rows[column].notna().any()]
+    shown += ["class_shd", "claim_precision", "claim_recall", "brier", "seconds"]
+    columns = [column for column in shown if column in rows and rows[column].notna().any()]
     reported = published().query("dataset == @dataset") if with_published else None
     figure = _figure(dataset, rows, columns, reported)
     for ending in ("png", "pdf"):

@@ -2,74 +2,104 @@
 
 import json
 import os
-import pickle
-import select
 import subprocess
 import sys
 import threading
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+from pydantic import TypeAdapter
 from snakemake.exceptions import WorkflowError
 
+from leafwise.jobs.processes.worker import Call
 from leafwise.runtime.atomic import write_text
 
-_IDLE: dict[str, list[subprocess.Popen[bytes]]] = defaultdict(list)  # by interpreter
+Process = subprocess.Popen[str]
+_IDLE: dict[str, list[Process]] = defaultdict(list)  # by interpreter
 _LOCK = threading.Lock()
+_ANY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-def dispatch(
-    job: str,
-    *arguments: Any,
-    log: Any,
-    conda_env: str | None,
-    warm_up: str | None = None,
-    timeout: float | None = None,
-) -> None:
-    """Call `leafwise.jobs.bodies.<job>`. A failure leaves `failure.json` beside `logs/`."""
-    python = f"{conda_env}/bin/python" if conda_env else sys.executable
-    failure = Path(str(log)).parents[1] / "failure.json"
-    failure.unlink(missing_ok=True)
-    with _LOCK:
-        _IDLE[python] = [worker for worker in _IDLE[python] if worker.poll() is None]
-        worker = _IDLE[python].pop() if _IDLE[python] else _start(python)
-    status, reason = _ask(worker, (job, arguments, os.path.abspath(str(log)), warm_up), timeout)
-    with _LOCK:
-        _IDLE[python].append(worker)
-    if reason is not None:
-        write_text(failure, json.dumps({"status": status, "reason": reason}))
-        with open(str(log), "a") as file:
+class Worker:
+    """One job's hold on a process under the job's own Python. Use it in a `with` statement."""
+
+    def __init__(self, log: Any, conda_env: str | None) -> None:
+        self.python = f"{conda_env}/bin/python" if conda_env else sys.executable
+        self.log = Path(str(log))
+        self.failure = self.log.parents[1] / "failure.json"
+
+    def __enter__(self) -> "Worker":
+        self.failure.unlink(missing_ok=True)
+        with _LOCK:
+            idle = _IDLE[self.python] = [own for own in _IDLE[self.python] if own.poll() is None]
+            self.process = idle.pop() if idle else _start(self.python)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with _LOCK:
+            _IDLE[self.python].append(self.process)
+
+    def call(self, body: Callable[..., None], *arguments: Any, timeout: float | None = None) -> None:
+        """Run a function of `leafwise.jobs.bodies`. A failure leaves `failure.json` by `logs/`."""
+        plain = _ANY.dump_python(arguments, mode="json", exclude_unset=True)
+        call = Call(
+            module=body.__module__,
+            function=body.__name__,
+            arguments=plain,
+            log=str(self.log.absolute()),
+        )
+        expired = threading.Event()
+        clock = threading.Timer(timeout or threading.TIMEOUT_MAX, self._kill, [expired])
+        clock.daemon = True
+        clock.start()
+        try:
+            reason = self._ask(call)
+        finally:
+            clock.cancel()
+            clock.join()
+        if expired.is_set():
+            self._fail("timeout", f"It did not finish within its timeout of {timeout:g} s.")
+        if reason is not None:
+            self._fail("failed", reason)
+
+    def _ask(self, call: Call) -> str | None:
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps(call), file=self.process.stdin, flush=True)
+        if answer := self.process.stdout.readline():
+            return json.loads(answer)
+        status = self.process.wait()
+        hint = "; out of memory, perhaps" if status == -9 else f"; see {self.log}"
+        return f"Its process ended with status {status}{hint}."
+
+    def _kill(self, expired: threading.Event) -> None:
+        """With whatever it has started, such as a user's command."""
+        expired.set()
+        with suppress(psutil.NoSuchProcess):
+            worker = psutil.Process(self.process.pid)
+            for process in [worker, *worker.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()
+
+    def _fail(self, status: str, reason: str) -> None:
+        write_text(self.failure, json.dumps({"status": status, "reason": reason}))
+        with self.log.open("a") as file:
             print(reason, file=file)
         raise WorkflowError(reason)
 
 
-def _start(python: str) -> subprocess.Popen[bytes]:
+def _start(python: str) -> Process:
     # A job's parallelism is its `threads`; the libraries must not add their own.
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     return subprocess.Popen(
         [python, "-P", "-u", str(Path(__file__).with_name("worker.py"))],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        bufsize=0,
+        text=True,
         env=os.environ | limits,
     )
-
-
-def _ask(
-    worker: subprocess.Popen[bytes], request: tuple[Any, ...], timeout: float | None
-) -> tuple[str, str | None]:
-    assert worker.stdin and worker.stdout
-    try:
-        # Wrapped, so that the worker's listening thread imports nothing while it unpacks.
-        pickle.dump(pickle.dumps(request), worker.stdin)
-        answer = pickle.load(worker.stdout)
-        if answer is Ellipsis:
-            if not select.select([worker.stdout], [], [], timeout)[0]:
-                worker.kill()
-                worker.wait()
-                return "timeout", f"It did not finish within its timeout of {timeout:g} s."
-            answer = pickle.load(worker.stdout)
-        return "failed", answer
-    except (EOFError, BrokenPipeError):
-        return "failed", f"Its process was killed (status {worker.wait()}); out of memory, perhaps."

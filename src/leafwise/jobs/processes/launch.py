@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from leafwise.jobs.processes.lock import hold_folder
 from leafwise.settings import read_yaml
+
+_SHOW_LOG = "--show-log"
 
 
 def workflow_root() -> Path:
@@ -15,11 +16,24 @@ def workflow_root() -> Path:
     return package / "packaged" if (package / "packaged").exists() else package.parents[1]
 
 
-def launch(arguments: Sequence[str]) -> None:
-    from snakemake.cli import main, parse_args
+def snakefile() -> Path:
+    """For the `include:` of a user's own Snakefile."""
+    return workflow_root() / "Snakefile"
 
-    root = workflow_root()
-    arguments = [*_with_packaged_names(arguments, root), "--snakefile", str(root / "Snakefile")]
+
+def launch(arguments: Sequence[str]) -> None:
+    from snakemake.cli import get_argument_parser, main, parse_args
+
+    from leafwise.jobs.processes.lock import hold_folder
+    from leafwise.jobs.processes.terminal import Terminal
+
+    root, shows_log = workflow_root(), _SHOW_LOG in arguments
+    arguments = _with_packaged_names([word for word in arguments if word != _SHOW_LOG], root)
+    given = get_argument_parser().parse_args(arguments)
+    if not given.snakefile:
+        arguments += ["--snakefile", str(snakefile())]
+    elif not given.workflow_profile:
+        arguments += ["--workflow-profile", str(root / "profiles" / "default")]
     parsed = parse_args(arguments)[1]
     for path in parsed.configfile or ():
         read_yaml(path)  # for a plain message, where Snakemake would give a traceback
@@ -29,6 +43,8 @@ def launch(arguments: Sequence[str]) -> None:
         hold_folder(folder)
         # Nothing else is running here, so any lock of Snakemake's is a dead run's.
         shutil.rmtree(folder / ".snakemake" / "locks", ignore_errors=True)
+    only_asks = parsed.dryrun or parsed.lint or parsed.list_rules or parsed.list_target_rules
+    Terminal.is_wanted = not (shows_log or only_asks or parsed.verbose)
     main(arguments)
 
 

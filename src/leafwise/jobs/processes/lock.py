@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from leafwise.errors import InputError
+from leafwise.jobs.processes.slurm import queue
 
 _HELD: dict[Path, FileLock] = {}
 
@@ -38,11 +39,13 @@ def hold_folder(folder: Path) -> None:
 def _cluster_jobs(folder: Path) -> list[str]:
     if not (folder / ".snakemake" / "slurm_logs").exists() or not shutil.which("squeue"):
         return []
-    command = ["squeue", "--me", "--noheader", "--format=%i\t%k\t%Z"]
-    listed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    jobs = [line.split("\t", 2) for line in listed.splitlines()]
+    if (jobs := queue()) is None:
+        raise InputError(
+            f"squeue failed, so jobs of an earlier run may still write to {folder}. "
+            "Try again when it answers."
+        )
     return [
-        number
-        for number, comment, place in jobs
-        if comment.startswith("rule_") and os.path.realpath(place) == os.path.realpath(folder)
+        job.number
+        for job in jobs
+        if job.comment.startswith("rule_") and Path(job.folder).resolve() == folder.resolve()
     ]

@@ -12,4 +12,4 @@ def learn(problem: Problem, settings: BinotearsSettings) -> Fit:
         return Stages(problem, settings).run()
 
 
-LEARNER = Learner(BinotearsSettings, learn, max_variables=200, uses_gpu=True)
+LEARNER = Learner(BinotearsSettings, learn, max_variables=200, uses_torch=True)

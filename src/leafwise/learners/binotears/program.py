@@ -1,4 +1,4 @@
-"""The continuous program (2), one function per equation."""
+"""Program (2) and its central path, one function per equation."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -40,10 +40,10 @@ def acyclicity(w: torch.Tensor, s: float = 1.0) -> torch.Tensor:
     return len(w) * math.log(s) - torch.linalg.slogdet(barrier)[1]
 
 
-def solve(
+def follow_path(
     designs: Sequence[Design], penalty: float, delta: float, iterations: int
-) -> tuple[torch.Tensor, float]:
-    """min ℓ(H) + pen(W(H)) subject to h(W(H)) = 0. Returns W, and what is left of h."""
+) -> torch.Tensor:
+    """min ℓ(H) + pen(W(H)) + h(W(H))/μ for falling μ. Returns the last W."""
     flat, unflatten = _zeros(designs)
     for weight, s in _PATH:
 
@@ -57,23 +57,7 @@ def solve(
         while not objective(flat).isfinite():
             flat = 0.9 * flat
         flat = minimise(objective, flat, iterations)[0]
-    w = adjacency(unflatten(flat), designs)
-    return w, float(acyclicity(w))
-
-
-def regress(design: Design, penalty: float, delta: float) -> tuple[torch.Tensor, bool]:
-    """One column of W when an order has made h = 0, and whether the fit converged."""
-    flat, unflatten = _zeros([design])
-    for strength in (0.0, penalty):
-
-        def objective(flat: torch.Tensor, strength: float = strength) -> torch.Tensor:
-            h = unflatten(flat)
-            price = quasi_mcp(adjacency(h, [design]), strength, delta).sum()
-            # A faint ridge gives a perfect predictor a finite optimum.
-            return negative_log_likelihood(h[0], design) + price + 5e-3 * flat.square().sum()
-
-        flat, converged = minimise(objective, flat, 200, tolerance=delta / 100)
-    return adjacency(unflatten(flat), [design])[:, 0], converged
+    return adjacency(unflatten(flat), designs)
 
 
 def _zeros(

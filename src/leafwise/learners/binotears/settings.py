@@ -12,5 +12,6 @@ class BinotearsSettings(LearnerSettings):
     max_order: PositiveInt | None = None  # 1 is the first-order, DAGMA-style model
     penalty: PositiveFloat | None = None  # λ
     delta: PositiveFloat | None = None  # δ
-    threshold: PositiveFloat | None = None  # on W
-    polish: bool = True  # improve the program's order by moving variables, if no `max_order` is set
+    threshold: PositiveFloat | None = None  # on the path's W
+    polish: bool = True  # go on from the path by swaps
+    akaike: bool = True  # add a nat for each coefficient to the loss; false is the poster's ℓ

@@ -1,29 +1,30 @@
-"""A differentiable stage gives an order, and penalised interaction regressions prune it."""
+"""BiNOTEARS from a table to a graph: choose the terms, follow the path, and descend by swaps."""
 
-import math
+import math, os
 from collections.abc import Iterable
 from functools import cache, partial
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 import numpy as np
 
 from leafwise.errors import InputError
-from leafwise.graph.dag import edges_of, forward_pairs, from_parents, parents_of, reaches
-from leafwise.learners.binotears import program
+from leafwise.graph.dag import edges_of, from_parents, parents_of, reaches
+from leafwise.learners.binotears import program, swaps
+from leafwise.learners.binotears.algorithm_one import algorithm_one
+from leafwise.learners.binotears.column import Column, Prices
 from leafwise.learners.binotears.design import feature_count, make_design, with_subsets
-from leafwise.learners.binotears.polish import Select, polish
 from leafwise.learners.binotears.settings import BinotearsSettings
 from leafwise.learners.interface import Fit, Problem
-from leafwise.regression.model import select_terms
+from leafwise.regression.model import grow_terms, select_terms
 from leafwise.regression.terms import Inputs
 from leafwise.runtime.devices import resolve_device
 from leafwise.runtime.progress import progress
 from leafwise.runtime.threads import thread_map
 from leafwise.scoring.score import Score
-from leafwise.table.table import Table
 
-_FULL_UP_TO = 1024  # cells of the joint table
+_FULL_UP_TO = 256  # cells of the joint table: eight binary variables
 _MOST_ENTRIES = 400_000_000  # of the designs held at once
+_PATH_STEPS = 20  # of L-BFGS in a stage; more do not improve the order that the path gives
 
 
 class Stages:
@@ -31,73 +32,92 @@ class Stages:
         self.problem, self.settings, self.table = problem, settings, problem.table
         self.device = resolve_device(problem.device)
         self.max_order = settings.max_order or self.table.variables
-        # n·W is a Wald statistic, so this is where BIC starts to accept one coefficient.
-        self.delta = settings.delta or math.log(self.table.rows + 1) / self.table.rows
-        self.penalty = settings.penalty or 1.0
-        self.threshold = settings.threshold or self.delta
-        self.select = cache(partial(select_terms, self.table, self.device, self.max_order))
+        is_small = math.prod(self.table.levels.tolist()) <= _FULL_UP_TO
+        self.is_full = settings.program == "full" or (settings.program == "auto" and is_small)
+        # n·W is a Wald statistic, so δ is where BIC starts to accept one coefficient, and with
+        # λ = 1 an edge has BIC's price. Growth has picked its terms among many, so there an edge
+        # has the extended BIC's.
+        log_rows = math.log(self.table.rows + 1)
+        choice = 0 if self.is_full or problem.order else float(os.environ['V']) * math.log(self.table.variables)
+        self.delta = settings.delta or log_rows / self.table.rows
+        self.penalty = settings.penalty or 1 + choice / log_rows
+        self.prices = Prices(self.table.rows * self.penalty * self.delta / 2, settings.akaike)
+        # Without an order the swaps choose the inputs, so growth need not test each one.
+        grow = partial(select_terms if problem.order else grow_terms, self.table, self.device)
+        self.select = cache(partial(grow, self.max_order))
         self.notes: list[str] = []
 
     def run(self) -> Fit:
-        order = self.problem.order or self._find_order()
-        allowed = self.problem.allowed & forward_pairs(order)
-        with progress("Pruning", len(order)) as advance:
-
-            def prune(child: int) -> np.ndarray:
-                terms = self._active_terms(child, np.flatnonzero(allowed[:, child]).tolist())
-                design = make_design(self.table, child, terms, self.device)
-                weights, converged = program.regress(design, self.penalty, self.delta)
-                if not converged:
-                    unsettled.append(self.table.names[child])
-                advance()
-                return weights.cpu().numpy() > self.threshold
-
-            unsettled: list[str] = []
-            dag = np.array(thread_map(prune, range(len(order)), self.problem.threads)).T
-        if unsettled:
-            self.notes.append(
-                f"Warning: BiNOTEARS did not converge for {', '.join(sorted(unsettled))}."
-            )
-        if self.problem.order:
-            dag &= ~_artefacts_of_the_order(self.table, dag, self.select)
+        if order := self.problem.order:
+            which = "Algorithm I" if self.is_full else "Algorithm I on grown terms"
+            self.notes.append(f"BiNOTEARS pruned the order by {which}.")
+            dag = self._prune(order)
+        else:
+            which = "full" if self.is_full else "two-stage"
+            self.notes.append(f"BiNOTEARS ran its {which} program.")
+            dag = self._solve()
         return Fit(dag | self.problem.constraints.required, notes=self.notes)
 
-    def _find_order(self) -> list[int]:
-        table, constraints = self.table, self.problem.constraints
-        nodes, small = range(table.variables), math.prod(table.levels.tolist()) <= _FULL_UP_TO
-        full = self.settings.program == "full" or (self.settings.program == "auto" and small)
-        self.notes.append(f"BiNOTEARS ran its {'full' if full else 'two-stage'} program.")
-        candidates = [np.flatnonzero(self.problem.allowed[:, child]).tolist() for child in nodes]
-        if full:
-            terms = [self._all_terms(parents) for parents in candidates]
-        else:
-            terms = thread_map(
-                lambda child: self._active_terms(child, candidates[child]),
-                nodes,
-                self.problem.threads,
-            )
-        self._check_memory(sum(feature_count(table, own) for own in terms))
-        designs = [make_design(table, child, terms[child], self.device) for child in nodes]
-        w, cyclicity = program.solve(designs, self.penalty, self.delta, 150 if full else 40)
-        if cyclicity > self.threshold:
-            self.notes.append(
-                f"Warning: BiNOTEARS did not converge to a DAG (h = {cyclicity:.1g}); "
-                "the weakest arrow of each cycle was cut."
-            )
-        order = constraints.arrange(nodes, _strongest_dag(w.cpu().numpy(), constraints.required))
-        # A limited order has no closed form to polish with.
-        if not self.settings.polish or self.settings.max_order is not None:
-            return order
-        support = from_parents([{variable for term in own for variable in term} for own in terms])
-        return polish(self.problem, order, support, self.select)
+    def _solve(self) -> np.ndarray:
+        """The support of W at the lowest point found."""
+        constraints, terms = self.problem.constraints, self._terms()
+        order = constraints.arrange(range(len(terms)), self._follow_path(terms))
+        # Given all the rest, a variable's other links may hide one that its partner still sees.
+        linked = from_parents([set(chain(*own)) for own in terms])
+        linked = self.problem.allowed & (linked | linked.T)
+        for own, partners in zip(terms, parents_of(linked), strict=True):
+            own[:] = with_subsets([*own, *combinations(partners, 1)])
+        columns = self._columns(terms, self.prices, saturates=self.settings.max_order is None)
+        if self.settings.polish:
+            rng = np.random.default_rng(self.problem.seed)
+            order = swaps.descend(columns, order, constraints.required | constraints.earlier, rng)
+        return algorithm_one(columns, order)
 
-    def _active_terms(self, child: int, candidates: Iterable[int]) -> list[Inputs]:
-        return with_subsets(self.select(child, tuple(candidates)).terms)
+    def _prune(self, order: list[int]) -> np.ndarray:
+        """Terms that were grown under the order have already paid for their coefficients."""
+        prices = self.prices if self.is_full else self.prices._replace(akaike=False)
+        dag = algorithm_one(self._columns(self._terms(), prices), order)
+        return dag & ~self._artefacts_of_the_order(dag)
 
-    def _all_terms(self, candidates: list[int]) -> list[Inputs]:
+    def _follow_path(self, terms: list[list[Inputs]]) -> np.ndarray:
+        """The DAG nearest to the W at the end of the central path."""
+        self._check_memory(sum(feature_count(self.table, own) for own in terms))
+        designs = [make_design(self.table, j, own, self.device) for j, own in enumerate(terms)]
+        w = program.follow_path(designs, self.penalty, self.delta, _PATH_STEPS).cpu().numpy()
+        dag = self.problem.constraints.required.copy()
+        strong = (w > w.T) & (w > (self.settings.threshold or 0))
+        for source, target in sorted(edges_of(strong), key=lambda edge: -w[edge]):
+            dag[source, target] |= not reaches(dag, target, source)
+        return dag
+
+    def _columns(
+        self, terms: list[list[Inputs]], prices: Prices, saturates: bool = False
+    ) -> list[Column]:
+        required = parents_of(self.problem.constraints.required)
+        return [
+            Column(self.table, child, own, prices, frozenset(required[child]), saturates)
+            for child, own in enumerate(terms)
+        ]
+
+    def _terms(self) -> list[list[Inputs]]:
+        """For each variable, the interactions that its column may use."""
+        candidates = parents_of(self.problem.allowed)
+        required = parents_of(self.problem.constraints.required)
+        with progress("Choosing terms", len(candidates)) as advance:
+
+            def own(child: int) -> list[Inputs]:
+                among = candidates[child]
+                largest = self._all(among) if self.is_full else self.select(child, among)
+                advance()
+                return with_subsets([*largest, *combinations(required[child], 1)])
+
+            return thread_map(own, range(len(candidates)), self.problem.threads)
+
+    def _all(self, candidates: Inputs) -> Iterable[Inputs]:
         order = min(self.max_order, len(candidates))
-        self._check_memory(sum(math.comb(len(candidates), k) for k in range(order + 1)))
-        return with_subsets(combinations(candidates, order))
+        levels = sorted(self.table.levels[list(candidates)].tolist(), reverse=True)
+        self._check_memory(math.comb(len(candidates), order) * math.prod(levels[:order]))
+        return combinations(candidates, order)
 
     def _check_memory(self, features: int) -> None:
         if features * len(self.table.counts) > _MOST_ENTRIES:
@@ -106,26 +126,17 @@ class Stages:
                 "distinct rows. Lower its `max_order`, or use `score+binotears` or `search`."
             )
 
+    def _artefacts_of_the_order(self, dag: np.ndarray) -> np.ndarray:
+        """Edges whose ends depend on each other only given a third variable that is linked to both.
 
-def _strongest_dag(w: np.ndarray, required: np.ndarray) -> np.ndarray:
-    dag = required.copy()
-    for source, target in sorted(edges_of(w > w.T), key=lambda edge: -w[edge]):
-        dag[source, target] |= not reaches(dag, target, source)
-    return dag
-
-
-def _artefacts_of_the_order(table: Table, dag: np.ndarray, select: Select) -> np.ndarray:
-    """Edges whose ends depend on each other only given a third variable that is linked to both.
-
-    That is a common effect which the order put too early, and not a cause.
-    """
-    evidence = Score(table).evidence
-    artefacts = np.zeros_like(dag)
-    for child, parents in enumerate(parents_of(dag)):
-        for parent, third in permutations(parents, 2):
-            if dag[parent, third] or dag[third, parent]:
-                rest = tuple(other for other in parents if other != third)
-                # A hub's table is too sparse to show any edge, so the regression must agree.
-                if evidence(child, rest, parent) < min(evidence(child, parents, parent), 2):
-                    artefacts[parent, child] |= parent not in select(child, rest).inputs
-    return artefacts
+        That is a common effect which the order put too early, and not a cause.
+        """
+        artefacts, evidence = np.zeros_like(dag), Score(self.table).evidence
+        for child, parents in enumerate(parents_of(dag)):
+            for parent, third in permutations(parents, 2):
+                if dag[parent, third] or dag[third, parent]:
+                    rest = tuple(other for other in parents if other != third)
+                    # A hub's table is too sparse to show any edge, so the regression must agree.
+                    if evidence(child, rest, parent) < min(evidence(child, parents, parent), 2):
+                        artefacts[parent, child] |= parent not in chain(*self.select(child, rest))
+        return artefacts

@@ -15,6 +15,7 @@ from leafwise import __version__
 from leafwise.graph.knowledge import Constraints
 from leafwise.ordering.score.leaf import select_leaf
 from leafwise.ordering.score.measures import MEASURES
+from leafwise.ordering.score.schedule import gains_from_gpu
 from leafwise.runtime.progress import progress
 from leafwise.runtime.provenance import fingerprint
 from leafwise.settings import Ordering
@@ -91,7 +92,9 @@ class Chain:
             previous,
             self.ordering.training,
             self.seed,
-            resolve_device(self.device),
+            resolve_device(
+                self.device, gains_from_gpu(self.ordering, self.table.rows, self.table.variables)
+            ),
             self.threads,
             unfinished,
         )

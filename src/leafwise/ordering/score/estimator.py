@@ -25,10 +25,10 @@ class Step:
     threads: int = 1
     unfinished: Path | None = None  # where a long training saves its epochs
 
-    def generator(self, *purpose: int) -> torch.Generator:
+    def generator(self, *purpose: int, device: torch.device | str = "cpu") -> torch.Generator:
         """A generator of this step's own: jobs that share a process share no random state."""
         entropy = np.random.SeedSequence([self.seed, len(self.remaining), *purpose])
-        return torch.Generator().manual_seed(int(entropy.generate_state(1)[0]))
+        return torch.Generator(device).manual_seed(int(entropy.generate_state(1)[0]))
 
 
 def save_model(model: Model, path: Path) -> None:

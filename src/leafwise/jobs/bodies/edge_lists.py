@@ -1,0 +1,42 @@
+"""Graphs from plain lists of edges: the true one, and those of any tool."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leafwise.errors import InputError, unknown_name
+from leafwise.graph.dag import is_acyclic, matrix_of
+from leafwise.reading.read import read_columns
+from leafwise.reading.decoding import decode
+from leafwise.settings import Reading
+
+_RELATIONS = ("causes", "causes or confounded", "confounded", "open")
+
+
+def read_edges(path: str | Path, names: Sequence[str]) -> pd.DataFrame:
+    """`source` and `target`, with `relation` and `probability` if they are there."""
+    frame = read_columns(path, Reading(header=True), may_be_empty=True).frame
+    frame = frame.rename(columns=str.lower).rename(columns={"from": "source", "to": "target"})
+    if not {"source", "target"} <= set(frame.columns):
+        raise InputError(f"{path} needs the columns `source` and `target`.")
+    allowed = {"source": sorted(names), "target": sorted(names), "relation": list(_RELATIONS)}
+    edges = frame.filter(list(allowed)).astype(object).map(lambda text: str(text).strip())
+    for column in edges:
+        for text in sorted(set(edges[column]) - set(allowed[column])):
+            raise unknown_name(f"{column} in {path}:", text, allowed[column])
+    for name in edges.source[edges.source == edges.target]:
+        raise InputError(f"{path} has an edge from {name} to itself.")
+    if "probability" in frame:
+        edges["probability"] = pd.to_numeric(frame.probability.astype(object), errors="coerce")
+        if not edges.probability.between(0, 1).all():
+            raise InputError(f"Each probability in {path} must be a number from 0 to 1.")
+    return edges
+
+
+def read_truth(path: str | Path, names: Sequence[str]) -> np.ndarray:
+    dag = matrix_of(read_edges(path, names), names)
+    if not is_acyclic(dag):
+        raise InputError(f"The true graph in {path} has a cycle.")
+    return dag
