@@ -23,6 +23,7 @@ def assemble(
     file_digest: str | None,
     bootstrap: int,
     replicate_edges: pd.DataFrame | None,
+    input_name: str | None = None,
 ) -> Result:
     table = study.table
     notes = [f"Warning: {entry.detail}." for entry in table.audit if entry.action == "warning"]
@@ -41,6 +42,7 @@ def assemble(
         "knowledge": study.knowledge.model_dump(mode="json"),
         "seed": study.seed,
         "bootstrap": bootstrap,
+        "input_name": input_name,
         "input_sha256": file_digest,
         "table_sha256": table_digest(table),
         "versions": versions(),

@@ -16,9 +16,10 @@ _DOT_STYLES = {
     "causes": "style=solid",
     "causes or confounded": "dir=both, arrowtail=odot",
     "confounded": "dir=both",
-    "open": "style=dashed",
+    "open": "style=dashed, dir=both, arrowtail=odot, arrowhead=odot",
     "hidden": "style=dotted",
 }
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not take a file for UTF-8
 _BIF_KEYWORDS = "network|variable|probability|property|table|default|discrete|type"
 
 
@@ -27,7 +28,7 @@ def csv(frame: pd.DataFrame) -> str:
     guarded = frame.copy()
     for name in frame.select_dtypes(["str", "object"]):
         guarded[name] = frame[name].astype("str").str.replace("^([=+@\t\r-])", r"'\1", regex=True)
-    return guarded.to_csv(index=False, lineterminator="\n")
+    return _BYTE_ORDER_MARK + guarded.to_csv(index=False, lineterminator="\n")
 
 
 def dot(result: Findings) -> str:
@@ -39,23 +40,11 @@ def dot(result: Findings) -> str:
     return "digraph {\n" + "\n".join(lines) + "\n}\n"
 
 
-def dagitty(result: Findings) -> str:
-    """A `pdag` if any direction is open, so that no tool takes it for settled."""
-    edges = result.with_factors
-    lines = [*map(_quoted, result.order), *(f"{_quoted(name)} [latent]" for name in result.factors)]
-    for edge in edges.itertuples():
-        mark = {"open": "--", "confounded": "<->"}.get(edge.relation, "->")
-        lines.append(f"{_quoted(edge.source)} {mark} {_quoted(edge.target)}")
-    return (
-        f"{'pdag' if (edges.relation == 'open').any() else 'dag'} {{\n" + "\n".join(lines) + "\n}\n"
-    )
-
-
 def graphml(result: Findings) -> str:
     edges = result.with_factors
     types = {"b": "boolean", "f": "double"}
     kinds = {name: types.get(own.kind, "string") for name, own in edges.dtypes.iloc[2:].items()}
-    nodes = {"order": result.order, "factors": result.factors}
+    nodes = {"order": result.order, "factors": result.factors, "labels": result.labels}
     return render("graph.graphml", edges=edges.to_dict("records"), kinds=kinds, **nodes)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leafwise.graph.dag import matrix_of
+from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.graph.knowledge import Constraints, resolve
 from leafwise.model.query import Model
 from leafwise.settings import Knowledge
@@ -34,6 +34,26 @@ class Findings:
     @property
     def audit(self) -> pd.DataFrame:
         return pd.DataFrame(self.table.audit, columns=list(Decision._fields))
+
+    @property
+    def allows_hidden(self) -> bool:
+        """Whether the relations hold if causes are hidden. Those of format 1 do not."""
+        return bool(self.record["method"]["settings"].get("hidden"))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The file's variable labels, where they say more than the name."""
+        titles = self.table.titles.items()
+        return {
+            name: title for name, title in titles if title.strip().lower() not in ("", name.lower())
+        }
+
+    @cached_property
+    def tiers(self) -> list[list[str]]:
+        """The variables that the knowledge puts in each tier, earliest first."""
+        earlier, names = self.constraints.earlier, np.array(self.table.names, object)
+        is_tiered, before = earlier.any(axis=0) | earlier.any(axis=1), earlier.sum(axis=0)
+        return [sorted(names[is_tiered & (before == own)]) for own in np.unique(before[is_tiered])]
 
     @cached_property
     def dag(self) -> np.ndarray:
@@ -62,7 +82,7 @@ class Findings:
 
     @cached_property
     def with_factors(self) -> pd.DataFrame:
-        """`edges`, then the arrows at the hidden factors."""
+        """`edges`, then the arrows at the hidden factors. They form a DAG."""
         network = self.network
         own = network[network.source.isin(self.factors) | network.target.isin(self.factors)]
         listed = set(zip(self.hidden.factor, self.hidden.variable, strict=True))
@@ -72,7 +92,14 @@ class Findings:
         extra = own.assign(
             relation=relation, compelled=effects, imposed=False, directed=True, reason=""
         )
-        return pd.concat([self.edges, extra], ignore_index=True) if len(own) else self.edges
+        if own.empty:
+            return self.edges.reset_index(drop=True)
+        both = pd.concat([self.edges, extra], ignore_index=True)
+        if not is_acyclic(matrix_of(both, self.filled.names)):
+            # A mark turned an edge against a factor's causes, and those are open.
+            inward = both.target.isin(self.factors) & ~both.source.isin(self.factors)
+            both.loc[inward, ["source", "target"]] = both.loc[inward, ["target", "source"]].values
+        return both
 
     @cached_property
     def independences(self) -> Independences:

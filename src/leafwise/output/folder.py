@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from leafwise.errors import InputError
-from leafwise.model.tables import trimmed
 from leafwise.output import exports
 from leafwise.output.findings import Findings
 from leafwise.runtime.atomic import write_text
@@ -46,7 +45,7 @@ _TABLES = (
     "effects.csv",
 )
 _EXPORTS = (
-    *("report.html", "graph.svg", "graph.dot", "graph.graphml", "graph.dagitty"),
+    *("report.html", "graph.svg", "graph.pdf", "graph.dot", "graph.graphml", "graph.dagitty"),
     *("model.bif", "model_names.csv"),
 )
 _STORED = tuple(f"data/{name}.parquet" for name in ("table", "filled", *_FRAMES))
@@ -75,13 +74,13 @@ def claim(folder: Path, names: Iterable[str]) -> None:
 
 def write_folder(result: Findings, folder: Path, report: bool) -> list[str]:
     refuse_foreign(folder, FILES)
-    texts, left_out = _texts(result, report)
+    contents, left_out = _contents(result, report)
     folder.mkdir(parents=True, exist_ok=True)
     # Everything is written aside first, so a full disk leaves the old result whole.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
         aside = Path(temporary)
-        for name, text in texts.items():
-            write_text(aside / name, text)
+        for name, content in contents.items():
+            (aside / name).write_bytes(content.encode() if isinstance(content, str) else content)
         write_table(aside / "data/table.parquet", result.table)
         if _has_filled(result):
             write_table(aside / "data/filled.parquet", result.filled)
@@ -145,7 +144,7 @@ def _has_filled(result: Findings) -> bool:
     return table_digest(result.filled) != table_digest(result.table)
 
 
-def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
+def _contents(result: Findings, report: bool) -> tuple[dict[str, str | bytes], list[str]]:
     about = {
         "format": FORMAT,
         "order": result.order,
@@ -161,23 +160,11 @@ def _texts(result: Findings, report: bool) -> tuple[dict[str, str], list[str]]:
     texts = {name: exports.csv(frame) for name, frame in frames if frame is not None}
     texts["result.json"] = json.dumps(about, indent=2) + "\n"
     if not report:
-        return texts, []
-    from leafwise.output.page.drawing import graph_svg
-    from leafwise.output.page.report import report_html
+        return {**texts}, []
+    from leafwise.output.presentation import presented_files
 
-    dag, loss = trimmed(result.filled, result.network, exports.BIF_CELLS)
-    left_out = [f"Warning: model.bif {loss}"] if loss else []
-    try:
-        texts["model.bif"], names = exports.bif(result, dag)
-        texts["model_names.csv"] = exports.csv(names)
-    except InputError as error:
-        left_out = [f"Warning: model.bif was not written. {error}"]
-    texts["graph.svg"] = graph_svg(result)
-    texts["graph.dot"] = exports.dot(result)
-    texts["graph.graphml"] = exports.graphml(result)
-    texts["graph.dagitty"] = exports.dagitty(result)
-    texts["report.html"] = report_html(result, texts["graph.svg"], left_out)
-    return texts, left_out
+    files, notes = presented_files(result)
+    return texts | files, notes
 
 
 def _list_claims(folder: Path, names: set[str]) -> None:

@@ -13,6 +13,7 @@ from leafwise.model.effects.adjustment import Graph
 from leafwise.model.effects.effect import Effect, Evidence, estimate_effect
 from leafwise.model.query import predict, query
 from leafwise.model.tables import MAX_TABLE_CELLS, to_pgmpy, trimmed
+from leafwise.output.figure.selection import select
 from leafwise.output.findings import Findings
 from leafwise.output.folder import read_folder, write_folder
 from leafwise.output.summary import brief
@@ -76,8 +77,27 @@ class Result(Findings):
         evidence = Evidence(self.table, graph, self.constraints, allows_hidden, self.record["seed"])
         return estimate_effect(evidence, treatment, outcome, treated, control, event, adjust)
 
+    def figure(
+        self,
+        path: str | Path,
+        around: str | None = None,
+        probability: float = 0,
+        strength: float = 0,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        """Draw the graph, or the edges `around` one variable, in an SVG or a PDF file.
+
+        Edges under the given `probability` or `strength` are left out. `labels` replace the names
+        that they cover, and all the labels of the input file.
+        """
+        from leafwise.output.figure.file import write_figure
+
+        selection = select(self, around, probability, strength)
+        for note in write_figure(self, selection, labels, Path(path)):
+            warnings.warn(note.removeprefix("Warning: "), stacklevel=2)
+
     def save(self, folder: str | Path, report: bool = True) -> list[str]:
-        """Write the folder, and return a note on any file that had to be left out.
+        """Write the folder, and return a note on any file that had to be left out or changed.
 
         Without `report`, the page and the exports are skipped.
         """
@@ -87,9 +107,11 @@ class Result(Findings):
         return "\n".join(brief(self))
 
     def _repr_svg_(self) -> str:
-        from leafwise.output.page.drawing import graph_svg
+        from leafwise.output.figure.graph import graph_picture, with_key
+        from leafwise.output.figure.svg import svg
 
-        return graph_svg(self)
+        selection = select(self)
+        return str(svg(with_key(graph_picture(self, selection), selection)))
 
 
 def load(folder: str | Path) -> Result:

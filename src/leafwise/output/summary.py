@@ -1,5 +1,7 @@
 """A result in plain sentences."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from leafwise.output.findings import Findings
@@ -16,65 +18,84 @@ _MEANINGS = {
     "confounded": "can only be a shared hidden cause",
     "open": "could point either way",
 }
+_NAMED = 3  # examples in a sentence
+_STABLE = 0.8  # an edge's bootstrap support
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(items: Sequence[str]) -> str:
+    rest = len(items) - _NAMED
+    return ", ".join(items[:_NAMED]) + f" and {rest:,} more" * (rest > 0)
+
+
 def headline(result: Findings) -> list[str]:
     edges, table = result.edges, result.table
     sentences = [
         f"The method {result.record['method']['name']} found {count(len(edges), 'edge')} among "
-        f"{table.variables} variables, in {count(table.rows, 'row')}."
+        f"{table.variables:,} variables, in {count(table.rows, 'row')}."
     ]
-    if len(edges):
-        sentences += _relations(edges)
-    for factor, own in result.hidden.groupby("factor"):
-        sentences.append(f"{', '.join(own.variable)} share a hidden factor ({factor}).")
-    if "support" in edges and len(edges):
-        sentences.append(
-            f"{int((edges.support >= 0.8).sum())} came back in at least 80% of "
-            f"{count(result.record['bootstrap'], 'bootstrap replicate')}."
-        )
-    return sentences
-
-
-def _relations(edges: pd.DataFrame) -> list[str]:
     totals = edges.relation.value_counts()
-    parts = [
-        f"{totals[relation]} {words}" for relation, words in _MEANINGS.items() if relation in totals
-    ]
-    sentences, loose = [f"Of these, {'; '.join(parts)}."], edges[edges.relation == "open"]
-    if 2 * len(loose) > len(edges):
-        ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
+    if parts := [f"{totals[own]:,} {words}" for own, words in _MEANINGS.items() if own in totals]:
+        sentences.append(f"Of these, {'; '.join(parts)}.")
+    # A required edge is in every replicate, whatever the data say.
+    if "support" in edges and len(free := edges[~edges.imposed]):
+        which = f"the {len(free):,} not required" if edges.imposed.any() else "them"
         sentences.append(
-            f"So little is settled. Saying what comes before {ends.idxmax()} (`roots` or "
-            f"`tiers`), or an experiment on it, would settle most: {count(ends.max(), 'edge')}."
+            f"{(free.support >= _STABLE).sum():,} of {which} came back in at least {_STABLE:.0%} of "
+            f"{count(result.record['bootstrap'], 'resample')} of the rows."
         )
     return sentences
+
+
+def factor_sentences(result: Findings) -> list[str]:
+    return [
+        f"{', '.join(own.variable)} share a hidden factor ({factor})."
+        for factor, own in result.hidden.groupby("factor")
+    ]
+
+
+def unsettled(result: Findings) -> list[str]:
+    """If most edges are open, where knowledge would help most."""
+    loose = result.edges[result.edges.relation == "open"]
+    if 2 * len(loose) <= len(result.edges):
+        return []
+    ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
+    return [
+        f"So little is settled that most edges cannot be read as cause and effect. {ends.idxmax()} "
+        f"has the most open edges, {ends.max()}: say what comes before it (`roots` or `tiers`), or "
+        "set it in an experiment."
+    ]
+
+
+def independence_verdict(result: Findings) -> list[str]:
+    """Runs the tests."""
+    checked = result.independences
+    tested = f"{count(checked.tested, 'tested independence')} that the graph implies"
+    if len(checked.rejected):
+        return [
+            f"The data reject {len(checked.rejected):,} of {tested}, so it is incomplete: an edge "
+            "or a common cause is missing, and the directions near it may be wrong."
+        ]
+    if checked.tested:
+        return [f"The data reject none of {tested}."]
+    untested = (
+        "The independences that the graph implies were not tested, as the test cannot use this "
+        "kind of table."
+    )
+    return [untested] if checked.implied else []
+
+
+def assumption(result: Findings) -> list[str]:
+    sentence = "Arrows mean causes only if no unmeasured variable drives two measured ones."
+    return [] if result.allows_hidden else [sentence]
 
 
 def caveats(result: Findings) -> list[str]:
-    """How far to trust it. Runs the independence tests."""
-    checked, sentences = result.independences, []
-    tested = f"{count(checked.tested, 'tested independence')} that the graph implies"
-    if len(checked.rejected):
-        sentences.append(
-            f"The data reject {len(checked.rejected):,} of {tested}, so it is incomplete: an edge "
-            "or a common cause is missing, and the directions near it may be wrong."
-        )
-    elif checked.tested:
-        sentences.append(f"The data reject none of {tested}.")
-    elif checked.implied:
-        sentences.append(
-            "Its independences were not tested, as the test cannot use this kind of table."
-        )
-    if not result.record["method"]["settings"].get("hidden"):
-        sentences.append(
-            "Arrows mean causes only if no unmeasured variable drives two measured ones."
-        )
-    return sentences
+    """How far to trust it."""
+    return [*independence_verdict(result), *assumption(result)]
 
 
 def changes(result: Findings) -> list[str]:
@@ -96,4 +117,5 @@ def changes(result: Findings) -> list[str]:
 
 def brief(result: Findings) -> list[str]:
     """Lines for a terminal: what was done to the table, what was found, and any warning."""
-    return [*changes(result), " ".join(headline(result)), *result.notes]
+    found = [*headline(result), *factor_sentences(result), *unsettled(result)]
+    return [*changes(result), " ".join(found), *result.notes]
