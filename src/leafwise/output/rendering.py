@@ -28,7 +28,7 @@ def _environment() -> jinja2.Environment:
 
 def _prose(sentence: str) -> Markup:
     """The notes put the names of options in backticks."""
-    return Markup(re.sub("`([a-z_]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub("`([a-z_]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def percent(share: float) -> str:

@@ -44,8 +44,8 @@ def headline(result: Findings) -> list[str]:
     if "support" in edges and len(free := edges[~edges.imposed]):
         which = f"the {len(free):,} not required" if edges.imposed.any() else "them"
         sentences.append(
-            f"{(free.support >= _STABLE).sum():,} of {which} came back in at least {_STABLE:.0%} of "
-            f"{count(result.record['bootstrap'], 'resample')} of the rows."
+            f"{(free.support >= _STABLE).sum():,} of {which} came back in at least {_STABLE:.0%} "
+            f"of {count(result.record['bootstrap'], 'resample')} of the rows."
         )
     return sentences
 

@@ -56,7 +56,7 @@ def kinds_in(edges: pd.DataFrame) -> list[str]:
 def graph_picture(
     result: Findings, selection: Selection, labels: Mapping[str, str] | None = None
 ) -> Picture:
-    """A node shows its name over the file's label; or, given `labels`, its own there or its name."""
+    """A node shows its name over the file's label. Given `labels`, only its entry or its name."""
     nodes, edges = _Nodes(result, selection, labels), selection.edges
     ends = {*edges.source, *edges.target}
     linked = [name for name in selection.names if name in ends]
@@ -79,7 +79,10 @@ def with_key(graph: Picture, selection: Selection) -> Picture:
     parts = [in_rows(entries, width, (20, 6))]
     if remarks := [WIDTH_MEANING] * bool(entries) + selection.remarks:
         parts.append(paragraph(" ".join(remarks), _SMALL_TYPE, width))
-    whole = in_rows([graph, framed(in_rows(parts, 0, (0, 6)), _MARGIN, "")], 0, (0, 0))
+    key = framed(in_rows(parts, 0, (0, 6)), _MARGIN, "")
+    indent = max(key.width - graph.width, 0) / 2
+    shapes = [graph.at(indent, 0), key.at(0, graph.height)]
+    whole = Picture(max(graph.width, key.width), graph.height + key.height, shapes)
     return framed(whole, 0, graph.description)
 
 
@@ -129,7 +132,7 @@ def _linked_part(result: Findings, nodes: _Nodes, names: list[str], edges: pd.Da
 def _edge(number: int, edge: Mapping[Any, Any], curve: np.ndarray) -> Group:
     kind, source, target = edge_kind(edge), edge["source"], edge["target"]
     data = {"source": source, "target": target, "kind": kind, "number": number}
-    title = f"{source}, {target}: {EDGE_STYLES[kind].meaning}"
+    title = f"{source} {'→' if edge['compelled'] else '–'} {target} ({edge['relation']})"
     return Group(edge_shapes(curve, kind, edge["strength"]), "edge", title, data)
 
 

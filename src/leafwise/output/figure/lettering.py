@@ -1,13 +1,13 @@
 """Measuring, wrapping and shortening text."""
 
 import importlib.util
-import os
 import re
 import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from reportlab.pdfbase import pdfmetrics
@@ -54,11 +54,15 @@ def short_names(names: Sequence[str]) -> list[str]:
     for text, uses in Counter(shown).items():
         if uses > 1:
             alike = [place for place, own in enumerate(shown) if own == text]
-            shared = len(os.path.commonprefix([names[place] for place in alike]))
+            shared = _shared_start([names[place] for place in alike])
             for place in alike:
                 shown[place] = _shortened(names[place], shared - _NAME_LINE // 4)
     uses_of = Counter(shown)
     return [own if uses_of[own] == 1 else name for own, name in zip(shown, names, strict=True)]
+
+
+def _shared_start(names: Sequence[str]) -> int:
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
 
 
 def _shortened(name: str, resume: int) -> str:

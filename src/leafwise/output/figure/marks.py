@@ -1,4 +1,4 @@
-"""How each kind of edge and node looks. The kinds differ in shape, and so in black and white too."""
+"""How each kind of edge and node looks. They differ in shape, and so in black and white too."""
 
 import math
 from collections.abc import Sequence

@@ -25,23 +25,21 @@ def select(
     if not (0 <= probability <= 1 and strength >= 0):
         raise InputError("`probability` must be from 0 to 1, and `strength` 0 or more.")
     names, edges, remarks = [*result.order, *result.factors], result.with_factors, []
-    for column, least in (("probability", probability), ("strength", strength)):
-        if least and (is_below := (edges[column] < least) & ~edges.imposed).any():
-            remarks.append(
-                f"Not drawn: {count(is_below.sum(), 'edge')} of {column} under {least:g}."
-            )
-            edges = edges[~is_below]
-    if around is None:
-        if (is_minor := _minor_factor_links(edges, result.factors)).any():
-            remarks.append(f"Not drawn: {count(is_minor.sum(), 'open edge')} at hidden factors.")
-            edges = edges[~is_minor]
-    else:
+    if around is not None:
         if around not in result.factors:
             around = result.table.names[variable_named(result.table, around)]
         edges = edges[(edges.source == around) | (edges.target == around)]
+        remarks.append(f"Only the edges at {around} are drawn.")
+    for column, least in (("probability", probability), ("strength", strength)):
+        if least and (is_below := (edges[column] < least) & ~edges.imposed).any():
+            remarks.append(f"Not drawn: {count(is_below.sum(), 'edge')} of {column} under {least:g}.")
+            edges = edges[~is_below]
+    if around is not None:
         near = {around, *edges.source, *edges.target}
         names = [name for name in names if name in near]
-        remarks.insert(0, f"Only the edges at {around} are drawn.")
+    elif (is_minor := _minor_factor_links(edges, result.factors)).any():
+        remarks.append(f"Not drawn: {count(is_minor.sum(), 'open edge')} at hidden factors.")
+        edges = edges[~is_minor]
     if not result.allows_hidden:
         remarks.append("The arrows assume that no hidden variable drives two measured ones.")
     return Selection(names, edges, around, remarks)

@@ -76,7 +76,8 @@ def line(start: Sequence[float], end: Sequence[float]) -> np.ndarray:
 
 def in_rows(pictures: Sequence[Picture], width: float, gap: tuple[float, float]) -> Picture:
     """Side by side, with a new row wherever `width` runs out. With a width of 0, a column."""
-    placed, x, y, right, bottom = [], 0.0, 0.0, 0.0, 0.0
+    placed: list[Shape] = []
+    x = y = right = bottom = 0.0
     for picture in pictures:
         if placed and x + picture.width > width:
             x, y = 0.0, bottom + gap[1]

@@ -15,7 +15,7 @@ _CLAIMS = {
     "confounded": ("The clearest that only share a hidden cause", "{} and {}"),
     "open": ("The clearest links of unknown direction", "{} and {}"),
 }
-_SURE = 0.9  # the probability of an edge that is worth a headline
+_SURE, _STRONG = 0.9, 5.0  # the probability and the strength of an edge that is worth a headline
 
 
 def strongest(result: Findings) -> dict[str, list[str]]:
@@ -23,7 +23,7 @@ def strongest(result: Findings) -> dict[str, list[str]]:
     edges = result.edges[~result.edges.imposed & ~(result.edges.probability < _SURE)]
     found = {}
     for relation, (title, claim) in _CLAIMS.items():
-        own = edges[(edges.relation == relation) & (edges.strength > 0)]
+        own = edges[(edges.relation == relation) & (edges.strength > _STRONG)]
         if len(best := own.nlargest(_STRONGEST, "strength")):
             found[title] = list(map(claim.format, best.source, best.target))
     return found

@@ -18,8 +18,9 @@ from leafwise.output.figure.layout.spacing import Gap, Pull, cheapest_places
 STUB = 9.0  # the straight piece at each end of an edge, which holds its mark
 _CORNER = 6.0  # of a node's side, kept free of edges
 _NODE_CLEARANCE, _LANE = 10.0, 7.0  # the room beside a node, and that of a passing edge
-_MOST_LOOSENING = 1.0  # further clearances
-_LEAST_BEND, _MOST_BEND, _BEND_PER_ROOT = 16.0, 120.0, 0.8  # see `_bends`
+_MOST_LOOSENING = 1.5  # further clearances
+_LEAST_FILLED = 0.5  # of a page: a smaller drawing is not enlarged, so it has room to spare
+_LEAST_BEND, _MOST_BEND, _BEND_PER_ROOT = 12.0, 120.0, 0.8  # see `_bends`
 _PULLS = (1.0, 2.0, 6.0)  # on a step with 0, 1 or 2 waypoints: long edges are straightened first
 _COST_OF_BREADTH = 0.2  # for each node, against a pull
 _MOST_STEPS_PLACED = 6000  # beyond this the linear program takes many seconds
@@ -98,9 +99,9 @@ class _Frame:
         return self._xy(along, (across + self.room / 2).max())
 
     def loosen(self) -> None:
-        """A long and narrow drawing uses the page's spare breadth for more clearance."""
+        """A narrow drawing uses the page's spare breadth for more clearance."""
         filled = self.rough_size() / _PAGE
-        spare = filled[self.axis] / filled[1 - self.axis] - 1
+        spare = max(filled[self.axis], _LEAST_FILLED) / filled[1 - self.axis] - 1
         self.room += self.clearance * np.clip(spare, 0, _MOST_LOOSENING)
 
     def geometry(
@@ -172,7 +173,7 @@ class _Frame:
 def _curve(
     span: tuple[float, float], gaps: np.ndarray, bends: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
-    """An edge's Bézier points, as along, across: straight, but for an S in each gap with a shift."""
+    """An edge's Bézier points, as along, across: straight, but for an S wherever it shifts."""
     points = [(span[0], ends[0, 0])]
 
     def run_to(along: float) -> None:

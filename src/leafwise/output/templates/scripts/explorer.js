@@ -38,14 +38,14 @@ function describeSliders(shown) {
   byId("shown").textContent = limits.length ? `${shown} of ${edges.length} lines are shown, for ${limits.join(" and ")}.` : "";
 }
 
-// One variable gets its panel. None shows the whole graph.
+// One variable gets its panel. None goes back to the first view.
 function mark(numbers) {
   marked = numbers;
   panel.hidden = numbers.length !== 1;
   panel.replaceChildren(...(panel.hidden ? [] : panelContents(data.variables[numbers[0]], choose, closePanel)));
   panel.scrollTop = 0;
   const near = repaint();
-  if (!near.length) return viewport.showAll();
+  if (!near.length) return viewport.showStart();
   byId("explorer").scrollIntoView({ block: "start" });
   viewport.show(near);
 }
@@ -101,6 +101,7 @@ byId("reset").onclick = () => {
   for (const slider of sliders) slider.value = 0;
   forgetSearch();
   mark([]);
+  viewport.showAll();
 };
 for (const slider of sliders) slider.oninput = repaint;
 nodes.forEach((node, number) => {

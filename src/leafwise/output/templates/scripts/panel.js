@@ -1,8 +1,11 @@
 // What is known of one variable.
 const ROLES = {
-  cause: ["Causes", "Their arrows point here. One marked “causes or confounded” may only share a hidden cause."],
-  effect: ["Effects", "Arrows point from here to them."],
+  cause: ["Causes", ""],
+  "possible cause": ["Possible causes", "Each causes it, or shares a hidden cause with it."],
+  effect: ["Effects", ""],
+  "possible effect": ["Possible effects", "It causes each, or shares a hidden cause with it."],
   partner: ["Partners", "They are linked to it, but no arrow says that one causes the other."],
+  sibling: ["Siblings", "They have no edge with it, but are among the strongest that share its hidden factor."],
 };
 
 const nameButton = (number, choose) =>
@@ -21,8 +24,8 @@ function panelContents(variable, choose, close) {
 }
 
 function plotWithChoice(variable) {
-  const links = ["cause", "partner"].flatMap((role) => variable.links.filter((link) => link.bars && link.role === role));
-  const holder = element("div", {}, ...plot(variable, links[0]));
+  const links = Object.keys(ROLES).flatMap((role) => variable.links.filter((link) => link.bars && link.role === role));
+  const holder = element("div", { className: "plotted" }, ...plot(variable, links[0]));
   if (!links.length) return [holder];
   const options = links.map(({ other, role }) => new Option(`${data.variables[other].name} (${role})`));
   const choice = element("select", {}, ...options, new Option("nothing"));

@@ -4,7 +4,7 @@ const ZOOM_PER_WHEEL_PIXEL = 1.003;
 const LARGEST_SCALE = 4;
 const LARGEST_FITTED_SCALE = 1.3;
 const LEGIBLE_SCALE = 11 / data.nameSize; // names of 11 px
-const FRAME_MARGIN = 16; // px
+const FRAME_MARGIN = 24; // px, which also leave room for a scroll bar
 const CLICK_SLOP = 4; // px that the mouse may move in a click
 
 class Viewport {
@@ -12,7 +12,7 @@ class Viewport {
     this.frame = frame;
     this.svg = frame.querySelector("svg");
     this.whole = this.svg.viewBox.baseVal;
-    this.showAll();
+    this.showStart();
     this.listen();
   }
 
@@ -26,6 +26,14 @@ class Viewport {
     this.anchor = null;
     this.setScale(this.fitting(this.whole));
     this.isWhole = true;
+  }
+
+  // All of it if that is legible, and else its top, as large as the frame's width allows.
+  showStart() {
+    this.showAll();
+    const scale = Math.min(this.fitting({ width: this.whole.width, height: 0 }), LEGIBLE_SCALE);
+    if (scale > this.scale) this.setScale(scale);
+    this.frame.scrollTo(0, 0);
   }
 
   // Shows all these nodes if they are then legible, and else the first with what is near it.
