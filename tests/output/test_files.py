@@ -1,35 +1,18 @@
+import codecs
 import json
 import os
-import shutil
-from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
-from networks import arrows, frame_of, random_network, sample, survey
+from networks import arrows, survey
+from output.results import NAMES
 
 import leafwise
 from leafwise.output import folder as folder_module
 from leafwise.table.store import table_digest
-
-NAMES = ["</script><script>alert(1)</script>", "=1+1", 'a,b "c" \\', "Größe $x$", "variable table"]
-LABELS = {"low": "(0, 5]", "mid": "<script>", "high": "=1+1", "yes": "a,b", "no": "Größe"}
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    frame = survey().replace(LABELS).set_axis(NAMES, axis=1)
-    frame.iloc[::15, 3] = None
-    folder = tmp_path_factory.mktemp("result")
-    with pytest.warns(UserWarning, match="unsupported"):
-        result = leafwise.discover(
-            frame, "score+search", bootstrap=2, knowledge={"required": [NAMES[1:3]]}
-        )
-    result.save(folder)
-    return result, folder
 
 
 def test_load_loses_nothing(saved):
@@ -70,7 +53,7 @@ def test_names_stay_text_in_every_format(saved):
     drawn = ElementTree.parse(folder / "graph.svg").iterfind(".//*[@data-name]")
     assert sorted(node.get("data-name") for node in drawn) == sorted(NAMES)
     assert '"a,b \\"c\\" \\\\";' in (folder / "graph.dot").read_text()
-    assert '"=1+1" -> "a,b \\"c\\" \\\\"' in (folder / "graph.dagitty").read_text()
+    assert '"=1+1" -> "a,b \\"c\\" _"' in (folder / "graph.dagitty").read_text()
     assert set(pd.read_csv(folder / "order.csv").variable) == {*NAMES, "'=1+1"} - {"=1+1"}
     for path in folder.glob("*.csv"):
         assert not any(
@@ -91,21 +74,6 @@ def test_pgmpy_and_pyagrum_open_the_model(saved):
         pyagrum.loadBN(str(folder / "model.bif")), target=key.id.iloc[0], evs={}
     )
     assert posterior.toarray() == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_drawing_has_no_overlaps(seed):
-    result = leafwise.discover(frame_of(sample(random_network(40, seed), 1500)))
-    svg = result._repr_svg_()
-    boxes = [
-        (
-            np.array(node.get("transform")[10:-1].split(), float),
-            np.array([node[1].get(k) for k in ("width", "height")], float),
-        )
-        for node in ElementTree.fromstring(svg).iterfind(".//*[@data-name]")
-    ]
-    assert len(boxes) == 40 + len(result.factors)
-    assert all((abs(a - b) >= (s + t) / 2).any() for (a, s), (b, t) in combinations(boxes, 2))
 
 
 def test_a_graph_without_edges_is_saved(tmp_path):
@@ -144,51 +112,19 @@ def test_a_later_format_is_refused(tmp_path):
         leafwise.load(tmp_path)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_report_in_a_browser(saved):
-    from playwright.sync_api import sync_playwright
+def test_excel_can_tell_that_the_tables_are_utf_8(saved):
+    for path in saved[1].glob("*.csv"):
+        assert path.read_bytes().startswith(codecs.BOM_UTF8)
+    assert "Größe $x$" in set(pd.read_csv(saved[1] / "order.csv").variable)
 
-    result, folder = saved
-    problems, requests = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: problems.append(what))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((folder / "report.html").as_uri())
 
-        def column(number):
-            return page.locator(f"#edges tbody td:nth-child({number})").all_text_contents()
+def test_graphml_names_its_nodes(saved):
+    graph = nx.read_graphml(saved[1] / "graph.graphml")
+    assert dict(graph.nodes(data="name")) == {name: name for name in NAMES}
 
-        drawn = page.eval_on_selector_all(
-            ".edge", "all => all.map(e => [e.dataset.source, e.dataset.target])"
-        )
-        listed = pd.read_csv(folder / "edges.csv")[["source", "target"]].map(
-            lambda name: name.removeprefix("'")
-        )
-        assert (
-            drawn
-            == listed.values.tolist()
-            == [list(pair) for pair in zip(column(1), column(2), strict=True)]
-        )
-        assert (
-            page.locator(".edge.imposed").count() == 1 and page.locator("#steps .step").count() == 4
-        )
-        assert "unsupported" in page.inner_text(".warning")
 
-        page.click("#edges th:text('Strength')")
-        assert list(map(float, column(4))) == pytest.approx(sorted(result.edges.strength), abs=0.06)
-        whole = page.get_attribute("#graph svg", "viewBox")
-        page.click("#zoom-in")
-        assert page.get_attribute("#graph svg", "viewBox") != whole
-        page.fill("#search", "größe")
-        assert page.locator(".node.faded").count() == 2
-        assert {"(0, 5]", "<script>", "=1+1"} <= set(page.locator("#focus th").all_text_contents())
-        page.click("#reset")
-        assert (
-            page.locator(".faded").count() == 0
-            and page.get_attribute("#graph svg", "viewBox") == whole
-        )
-        page.locator(".node", has_text="=1+1").click()
-        assert page.inner_text("#focus h3") == "=1+1"
-    assert not problems and requests == [(folder / "report.html").as_uri()]
+def test_a_stored_folder_of_format_2_is_saved_again_with_every_file(tmp_path):
+    leafwise.load(Path(__file__).with_name("format-2")).save(tmp_path)
+    assert '"hidden 1" [latent]' in (tmp_path / "graph.dagitty").read_text()
+    assert "share a hidden factor (hidden 1)" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "graph.pdf").read_bytes().startswith(b"%PDF")

@@ -40,7 +40,7 @@ class Findings:
         """Whether the relations hold if causes are hidden. Those of format 1 do not."""
         return bool(self.record["method"]["settings"].get("hidden"))
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, str]:
         """The file's variable labels, where they say more than the name."""
         titles = self.table.titles.items()
@@ -74,7 +74,7 @@ class Findings:
         forbidden = np.pad(self.constraints.forbidden, (0, len(names) - self.table.variables))
         return Model(self.filled, dag, dag | loose.T, forbidden)
 
-    @property
+    @cached_property
     def factors(self) -> list[str]:
         """The drawn columns that the model uses."""
         linked = {*self.network.source, *self.network.target}

@@ -32,7 +32,9 @@ def select(
         remarks.append(f"Only the edges at {around} are drawn.")
     for column, least in (("probability", probability), ("strength", strength)):
         if least and (is_below := (edges[column] < least) & ~edges.imposed).any():
-            remarks.append(f"Not drawn: {count(is_below.sum(), 'edge')} of {column} under {least:g}.")
+            remarks.append(
+                f"Not drawn: {count(is_below.sum(), 'edge')} of {column} under {least:g}."
+            )
             edges = edges[~is_below]
     if around is not None:
         near = {around, *edges.source, *edges.target}

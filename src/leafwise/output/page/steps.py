@@ -42,7 +42,9 @@ def steps_picture(steps: pd.DataFrame) -> Picture:
     shown = short_names(order)
     for place, (name, colour) in enumerate(zip(order, cycle(_COLOURS))):
         own, x = steps[steps.variable == name], _LEFT + pitch * (place + 0.5)
-        points = [*zip(_LEFT + pitch * (own.step - 0.5), map(scores.y, own.randomness), strict=True)]
+        points = [
+            *zip(_LEFT + pitch * (own.step - 0.5), map(scores.y, own.randomness), strict=True)
+        ]
         y, foot = points[-1][1], bars.y(0)
         parts: list[Shape] = [
             Curve(_polyline([*points, (x, y)]), Paint(colour, width=1.3)),
