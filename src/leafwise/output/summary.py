@@ -64,9 +64,9 @@ def unsettled(result: Findings) -> list[str]:
         return []
     ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
     return [
-        f"So little is settled that most edges cannot be read as cause and effect. {ends.idxmax()} "
-        f"has the most open edges, {ends.max()}: say what comes before it (`roots` or `tiers`), or "
-        "set it in an experiment."
+        "Most edges are open: the data do not say which variable causes which. Knowledge (`roots` "
+        f"or `tiers`) or an experiment can settle them. Start with {ends.idxmax()}, which has "
+        f"{count(ends.max(), 'open edge')}."
     ]
 
 

@@ -22,7 +22,7 @@ _MOST_LOOSENING = 1.5  # further clearances
 _LEAST_FILLED = 0.5  # of a page: a smaller drawing is not enlarged, so it has room to spare
 _LEAST_BEND, _MOST_BEND, _BEND_PER_ROOT = 12.0, 120.0, 0.8  # see `_bends`
 _PULLS = (1.0, 2.0, 6.0)  # on a step with 0, 1 or 2 waypoints: long edges are straightened first
-_COST_OF_BREADTH = 0.2  # for each node, against a pull
+_COST_OF_BREADTH = 0.3  # for each node, against a pull
 _MOST_STEPS_PLACED = 6000  # beyond this the linear program takes many seconds
 _PAGE = np.array([1000.0, 900.0])  # a compromise between a screen's shape and a sheet's
 
@@ -101,7 +101,7 @@ class _Frame:
     def loosen(self) -> None:
         """A narrow drawing uses the page's spare breadth for more clearance."""
         filled = self.rough_size() / _PAGE
-        spare = max(filled[self.axis], _LEAST_FILLED) / filled[1 - self.axis] - 1
+        spare = np.clip(filled[self.axis], _LEAST_FILLED, 1) / filled[1 - self.axis] - 1
         self.room += self.clearance * np.clip(spare, 0, _MOST_LOOSENING)
 
     def geometry(
