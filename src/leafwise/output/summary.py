@@ -64,8 +64,8 @@ def unsettled(result: Findings) -> list[str]:
         return []
     ends = pd.concat([loose.source, loose.target]).value_counts().sort_index()
     return [
-        "Most edges are open: the data do not say which variable causes which. Knowledge (`roots` "
-        f"or `tiers`) or an experiment can settle them. Start with {ends.idxmax()}, which has "
+        "So little is settled that most edges could point either way. Knowledge (`roots` or "
+        f"`tiers`) or an experiment can settle them. Start with {ends.idxmax()}, which has "
         f"{count(ends.max(), 'open edge')}."
     ]
 
