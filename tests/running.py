@@ -3,9 +3,16 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import yaml
+
+OWN_METHOD = {"label": "mine", "command": f"{sys.executable} mine.py {{table}} {{edges}}"}
+
+
+def add_own_script(folder):
+    (folder / "mine.py").write_text((Path(__file__).parents[1] / "examples/mine.py").read_text())
 
 
 def start(folder, *arguments, **config):

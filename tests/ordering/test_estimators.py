@@ -7,7 +7,9 @@ from scipy.linalg import expm
 from leafwise.ordering.score import diffusion, mlp
 from leafwise.ordering.score.estimator import Step
 from leafwise.ordering.score.hollow import HollowTransformer
-from leafwise.settings import Training
+from leafwise.ordering.score.schedule import gains_from_gpu
+from leafwise.runtime.devices import resolve_device
+from leafwise.settings import Ordering, Training
 from leafwise.table.table import Table
 
 NETWORK = increasingly_random(4, seed=3)
@@ -42,7 +44,7 @@ def test_the_hollow_transformer_never_sees_its_own_input():
     for i, size in enumerate(levels):
         changed = codes.clone()
         changed[:, i] = (codes[:, i] + 1) % size
-        same = (network(codes, time) == network(changed, time)).all(dim=2).all(dim=0)
+        same = (network(codes, time) == network(changed, time)).all(dim=2).all(dim=1)
         assert same.tolist() == [j == i for j in range(5)]
 
 
@@ -108,6 +110,23 @@ def test_training_resumes_from_its_last_saved_epoch(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         diffusion.train(step)
     assert np.array_equal(diffusion.train(step)[1], undisturbed) and len(batches) == 6
+
+
+def test_auto_takes_a_gpu_only_for_long_training(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+
+    def device(rows, variables, **settings):
+        return resolve_device("auto", gains_from_gpu(Ordering(**settings), rows, variables)).type
+
+    assert device(10**6, 60) == device(1000, 5, estimator="diffusion") == "cpu"
+    assert device(10_000, 20, estimator="diffusion") == "cuda"
+
+
+def test_a_job_says_when_it_cannot_use_its_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setenv("SLURM_JOB_GPUS", "0")
+    with pytest.warns(UserWarning, match="holds a GPU that torch cannot use"):
+        assert resolve_device("auto", gains_from_gpu=True).type == "cpu"
 
 
 def test_the_papers_preset():

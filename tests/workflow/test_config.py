@@ -37,6 +37,10 @@ def plan(**config):
         ({"datasets": {"$(touch x)": ER["er"]}}, r"'\$\(touch x\)' becomes a folder"),
         ({"datasets": {"../up": ER["er"]}}, "becomes a folder"),
         ({"datasets": {"x": {"simulate": "er", "variables": 50, "rows": 10**9}}}, "the limit is"),
+        ({"methods": [{"label": "x", "command": "cat {table}"}]}, "must read {table} and write"),
+        ({"methods": [{"command": "cp {table} {edges}"}]}, "label: This setting is required"),
+        ({"methods": ["gez"]}, "Did you mean 'ges'"),
+        ({"datasets": {"x": {**ER["er"], "hidden": 1}}}, "hidden: .*less than 1"),
         ({"cluster": {"gpu": 0}}, "Did you mean 'gpus'"),
     ],
 )
@@ -60,10 +64,10 @@ def test_a_setting_moves_only_what_depends_on_it():
 
 
 def test_resources_scale_with_the_table_and_grow_on_retry():
-    def asked(rows, attempt=1, **config):
+    def asked(rows, attempt=1, defaults=None, **config):
         own = plan(datasets={"x": {"simulate": "er", "variables": 100, "rows": rows}}, **config)
         needs, job = (
-            Resources(own, lambda: True),
+            Resources(own, lambda: True, defaults or {}),
             Wildcards(fromdict={"order": next(iter(own.orders)), "step": "1"}),
         )
         return (
@@ -74,9 +78,15 @@ def test_resources_scale_with_the_table_and_grow_on_retry():
         )
 
     small, large = asked(1000), asked(10**6)
-    assert large[0] > 3 * small[0] and large[1] > 3 * small[1] and small[2:] == (1, "gpu")
+    assert large[0] > 3 * small[0] and large[1] > 3 * small[1] and large[2:] == (0, "")
+    diffusion = [{"method": "score+pc", "estimator": "diffusion"}]
+    assert asked(10_000, methods=diffusion)[2:] == (1, "gpu")
+    assert asked(100, methods=diffusion, defaults={"slurm_partition": "mine"})[2:] == (0, "mine")
     assert asked(1000, attempt=2)[:2] == (2 * small[0], 2 * small[1])
-    assert asked(1000, cluster={"gpus": 0, "partition": "short"})[2:] == (0, "short")
+    assert asked(10_000, methods=diffusion, cluster={"gpus": 0, "partition": "short"})[2:] == (
+        0,
+        "short",
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,4 +116,5 @@ def test_conda_environments_have_the_pinned_versions(name):
     listed = yaml.safe_load((workflow_root() / f"envs/{name}.yaml").read_text())["dependencies"][
         -1
     ]["pip"]
-    assert len(listed) > 10 and set(listed) <= set(pinned)
+    # Later builds of torch need a CUDA 13 driver.
+    assert len(listed) > 10 and set(listed) - set(pinned) <= {"torch==2.10.0"}

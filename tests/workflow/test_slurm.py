@@ -1,12 +1,13 @@
 """Run by `make test-slurm`, which starts the cluster."""
 
 import os
+import signal
 import subprocess
 import time
 
 import pandas as pd
 import pytest
-from running import metrics_of, run, start, wait_for, written_at
+from running import OWN_METHOD, add_own_script, metrics_of, run, start, wait_for, written_at
 
 pytestmark = pytest.mark.skipif(
     "LEAFWISE_TEST_CLUSTER" not in os.environ, reason="needs make test-slurm"
@@ -21,7 +22,7 @@ SUBMIT = ("--profile", "slurm", "--seconds-between-status-checks", "1")
 
 
 def jobs(*options):
-    fields = "JobID:|,Comment:|,Partition:|,tres-per-job:|,State:"
+    fields = "JobID:|,Comment:|,Partition:|,tres-per-job:|,State:|,Account:"
     listed = subprocess.check_output(
         ["squeue", "--noheader", f"--Format={fields}", *options], text=True
     )
@@ -62,5 +63,35 @@ def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
     assert sorted(asked) == [
         ("rule_fit", "cpu", False),
         ("rule_simulate", "cpu", False),
-        *[("rule_train_score_model", "gpu", True)] * 3,
+        *[("rule_train_score_model", "cpu", False)] * 3,
     ]
+
+
+def test_other_methods_and_snakemakes_own_options(tmp_path):
+    """The `gpu` partition is not the default one, so only the option can have chosen it."""
+    add_own_script(tmp_path)
+    config = {
+        "datasets": {"er": {"simulate": "er", "variables": 5, "rows": 2000}},
+        "methods": ["search", "ges", OWN_METHOD],
+    }
+    before = {job[0] for job in jobs("--states=all")}
+    options = ("--default-resources", "slurm_partition=gpu", "slurm_account=lab")
+    run(tmp_path, *SUBMIT, *options, **config)
+    rows = metrics_of(tmp_path)
+    assert rows.status.tolist() == ["ok"] * 3 and (rows.skeleton_f1 > 0.5).all()
+    new = [job for job in jobs("--states=all") if job[0] not in before]
+    assert len(new) == 4 and {(job[2], job[5]) for job in new} == {("gpu", "lab")}
+
+
+def test_a_job_that_slurm_forgets_is_not_waited_for(tmp_path):
+    """It runs last, as it shortens the cluster's memory."""
+    with open(os.environ["SLURM_CONF"], "a") as conf:
+        conf.write("MinJobAge=2\n")
+    subprocess.run(["scontrol", "reconfigure"], check=True)
+    config = {"datasets": {"er": {"simulate": "er", "variables": 4}}, "methods": ["search"]}
+    scheduler = start(tmp_path, *SUBMIT, **config)
+    wait_for(lambda: jobs("--states=R"), scheduler)
+    scheduler.send_signal(signal.SIGSTOP)  # as if it had backed off to a slow poll
+    wait_for(lambda: not jobs("--states=all"), scheduler)
+    scheduler.send_signal(signal.SIGCONT)
+    assert scheduler.wait(90) == 0 and metrics_of(tmp_path).status.tolist() == ["ok"]

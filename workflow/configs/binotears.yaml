@@ -1,5 +1,5 @@
 # The BiNOTEARS experiment: binary data whose effects are interactions.
-# Up to 10 variables it runs the full program, and above that the two-stage one.
+# Up to 8 variables it runs the full program, and above that the two-stage one.
 datasets:
   er2-second-order: &base
     simulate: er
@@ -15,7 +15,8 @@ datasets:
 
 methods:
   - binotears
-  - {method: binotears, polish: false, label: binotears-unpolished}
+  - {method: binotears, polish: false, label: path-alone}
+  - random+binotears
   - {method: binotears, max_order: 1, label: first-order}
   - pc
   - search

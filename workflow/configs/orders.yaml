@@ -6,9 +6,9 @@ datasets:
   sf2: {<<: *small, simulate: sf}
   sf4: {<<: *small, simulate: sf, degree: 4}
   sachs: {download: sachs, drop: [INT], report: false}
-  # The diffusion estimator takes minutes per table on a CPU, so it gets the first few.
-  er2-few: {<<: *small, replicates: [2, 1]}
-  er4-few: {<<: *small, degree: 4, replicates: [2, 1]}
+  # The diffusion estimator takes minutes for such a table on a CPU.
+  er2-wide: {<<: *small, variables: 20, replicates: 3}
+  er4-wide: {<<: *small, degree: 4, variables: 20, replicates: 2}
 
 measure: variance
 methods:
@@ -16,7 +16,8 @@ methods:
   - {method: score+pc, measure: kl}
   - {method: score+pc, measure: entropy}
   - {method: score+pc, measure: log-sum}
-  - {method: score+pc, estimator: diffusion, datasets: [er2-few, er4-few]}
+  - {method: score+pc, estimator: diffusion, datasets: [er2-wide, er4-wide, sachs]}
+  - {method: score+pc, estimator: diffusion, measure: kl, datasets: [sachs]}
   - &simulated {method: score+pc, measure: variance, seed: 1, datasets: [er2, er4, sf2, sf4]}
   - {<<: *simulated, seed: 2}
   - {<<: *simulated, seed: 3}

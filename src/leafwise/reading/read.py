@@ -39,7 +39,9 @@ class Columns(NamedTuple):
     titles: dict[str, str]  # variable labels, or the texts of the questions
 
 
-def read_columns(source: pd.DataFrame | str | Path, reading: Reading, may_be_empty: bool = False) -> Columns:
+def read_columns(
+    source: pd.DataFrame | str | Path, reading: Reading, may_be_empty: bool = False
+) -> Columns:
     if isinstance(source, pd.DataFrame):
         found = Columns(source, [], {})
     elif isinstance(source, str | Path):

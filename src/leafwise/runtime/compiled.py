@@ -3,13 +3,18 @@
 import hashlib
 import os
 import sys
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
 import platformdirs
+from llvmlite import binding as llvm
 from numba.core import event
+from numba.core.codegen import get_host_cpu_features
 
 _KERNEL_FILES = (
     "counting/*.py",
@@ -18,6 +23,8 @@ _KERNEL_FILES = (
     "regression/*.py",
     "certainty/gibbs.py",
 )
+_QUIET_SECONDS = 3600
+_ANNOUNCEMENT = "leafwise: compiling inner loops for this computer (up to a minute; they are kept)."
 
 
 def kernel_sources() -> list[Path]:
@@ -27,8 +34,13 @@ def kernel_sources() -> list[Path]:
 
 
 def _cache_folder() -> Path:
-    """One folder per version of the kernels: numba does not notice an edit to a callee's file."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in kernel_sources())).hexdigest()
+    """One folder for each version of the kernels, and for each kind of processor.
+
+    numba does not notice an edit to a callee's file, and a cluster's nodes may share a home.
+    """
+    sources = b"".join(path.read_bytes() for path in kernel_sources())
+    processor = f"{llvm.get_host_cpu_name()} {get_host_cpu_features()} {numba.__version__}"
+    digest = hashlib.sha256(sources + processor.encode()).hexdigest()
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("leafwise")
     return Path(root) / digest[:16]
 
@@ -44,15 +56,24 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL, so that plain threads run kernels side by side."""
-    compiled = numba.njit(function, **_OPTIONS)
+    compiled: Any = numba.njit(function, **_OPTIONS)
     shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)  # type: ignore[attr-defined]
     try:
         compiled.enable_caching()
+        compiled._cache.save_overload = partial(_save_in_turn, compiled._cache.save_overload)
     except RuntimeError:
         pass  # nowhere is writable, so each process compiles for itself
     finally:
         numba.config.CACHE_DIR = shared  # type: ignore[attr-defined]
     return compiled
+
+
+def _save_in_turn(save: Callable[..., None], *entry: Any) -> None:
+    """Two processes that extend numba's index at once could give two signatures one file."""
+    from filelock import FileLock
+
+    with suppress(OSError), FileLock(_CACHE / "lock"):
+        save(*entry)
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
@@ -75,12 +96,24 @@ def summing(function: Callable[..., Any]) -> Any:
 
 
 class _Announcer(event.Listener):
-    announced = False
+    """Says why the first run is slow: once, however many processes take part in it."""
+
+    is_done = False
 
     def on_start(self, event: Any) -> None:
-        if not self.announced and event.data["dispatcher"].__module__.startswith("leafwise"):
-            self.announced = True
-            print("leafwise: compiling its inner loops, once (about 40 s).", file=sys.stderr)
+        if self.is_done or not event.data["dispatcher"].__module__.startswith("leafwise"):
+            return
+        self.is_done, mark = True, _CACHE / "announced"
+        with suppress(OSError):
+            if mark.exists() and time.time() - mark.stat().st_mtime > _QUIET_SECONDS:
+                mark.unlink()
+        try:
+            mark.touch(exist_ok=False)
+        except FileExistsError:
+            return
+        except OSError:
+            pass
+        print(_ANNOUNCEMENT, file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -54,13 +56,38 @@ def process_map(
     A fork needs no `__main__` guard and inherits the loaded kernels. Where forking is unsafe,
     threads do the work.
     """
-    if processes == 1 or not may_fork or sys.platform != "linux":
-        with ThreadPoolExecutor(processes) as threads:
-            yield from threads.map(function, items)
+    if processes == 1:
+        yield from map(function, items)
         return
-    context = multiprocessing.get_context("fork")
-    with context.Pool(processes, _FORKED.append, (function,)) as pool:
-        yield from pool.imap(_call_forked, items)
+    pool: Executor = ThreadPoolExecutor(processes)
+    if may_fork and _can_fork():
+        context = multiprocessing.get_context("fork")
+        pool, function = ProcessPoolExecutor(processes, context, _adopt, (function,)), _call_forked
+    try:
+        yield from pool.map(function, items)
+    except BrokenProcessPool:
+        raise ChildProcessError(
+            "A worker process was killed; out of memory, perhaps. Try fewer threads."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """A pool's worker may have no children, and CUDA does not survive a fork."""
+    torch = sys.modules.get("torch")
+    has_cuda = torch is not None and torch.cuda.is_initialized()
+    return sys.platform == "linux" and not (multiprocessing.current_process().daemon or has_cuda)
+
+
+def _adopt(function: Callable[[Any], Any]) -> None:
+    def follow_the_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    _FORKED[:] = [function]
+    threading.Thread(target=follow_the_parent, daemon=True).start()
 
 
 def _call_forked(item: Any) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from leafwise.graph.dag import edges_of
 from leafwise.learners import learner_named
+from leafwise.ordering.score.schedule import gains_from_gpu
 from leafwise.runtime.progress import progress
 from leafwise.runtime.threads import process_map
 from leafwise.study.method import Method
@@ -47,12 +48,21 @@ def replicate_edges(study: Study, method: Method, replicates: Sequence[int]) -> 
         return [(replicate, names[a], names[b], compelled[a, b]) for a, b in edges_of(fit.dag)]
 
     uses_torch = method.order == "score" or learner_named(method.learner).uses_torch
+    # A GPU captures one training at a time.
+    workers = 1 if uses_torch and _is_on_a_gpu(study.table, method) else study.threads
     rows = []
     with progress("Bootstrap", len(replicates)) as advance:
-        for found in process_map(learn, replicates, study.threads, may_fork=not uses_torch):
+        for found in process_map(learn, replicates, workers, may_fork=not uses_torch):
             rows += found
             advance()
     return pd.DataFrame(rows, columns=["replicate", "source", "target", "compelled"])
+
+
+def _is_on_a_gpu(table: Table, method: Method) -> bool:
+    from leafwise.runtime.devices import resolve_device
+
+    gains = gains_from_gpu(method.ordering, table.rows, table.variables)
+    return resolve_device(method.device, gains).type == "cuda"
 
 
 def add_support(outcome: Outcome, found: pd.DataFrame, replicates: int) -> pd.DataFrame:

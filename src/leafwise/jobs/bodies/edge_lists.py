@@ -9,7 +9,6 @@ import pandas as pd
 from leafwise.errors import InputError, unknown_name
 from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.reading.read import read_columns
-from leafwise.reading.decoding import decode
 from leafwise.settings import Reading
 
 _RELATIONS = ("causes", "causes or confounded", "confounded", "open")

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from leafwise.jobs.planning.plan import Plan
 from leafwise.runtime.threads import process_map
 from leafwise.table.store import read_frame
 

@@ -1,13 +1,13 @@
 """The jobs that learn from a table."""
 
 import time
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from leafwise.graph.dag import edges_of, matrix_of
+from leafwise.graph.dag import edges_of
 from leafwise.jobs.bodies.datasets import stored_inputs
 from leafwise.jobs.bodies.scores import write_timing
 from leafwise.jobs.planning.config import Observed
@@ -24,9 +24,13 @@ from leafwise.table.table import Table
 _PARTS = ("probabilities", "hidden", "network")
 
 
-@cache
 def warm_up(name: str) -> None:
     """Load the method's libraries and kernels, so that its time and time limit are its own."""
+    _learn_once(name)
+
+
+@cache
+def _learn_once(name: str) -> None:
     codes = np.random.default_rng(0).integers(0, 2, (3, 200)).cumsum(axis=0)
     Study(Table.from_codes(codes).canonical()).learn(Method.build(name, device="cpu"))
 

@@ -24,7 +24,9 @@ def gather(runs: list[Run], path: Path, stamp: Path | None) -> None:
         old.unlink()
     rows = pd.DataFrame(map(_row, runs))
     text = dict.fromkeys(("measure", "estimator", "reason"), "str")
-    write_frame(path, rows.astype({"variables": "Int64", **text, **dict.fromkeys(_MEASURED, float)}))
+    write_frame(
+        path, rows.astype({"variables": "Int64", **text, **dict.fromkeys(_MEASURED, float)})
+    )
     if stamp:
         stamp.touch()
 

@@ -60,7 +60,9 @@ def run_command(run: Run, threads: int) -> None:
         command = PLACEHOLDER.sub(lambda at: shlex.quote(str(values[at[1]])), run.variant.command)
         print(command, flush=True)
         started = time.perf_counter()
-        ended = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, env=os.environ | limits)
+        ended = subprocess.run(
+            command, shell=True, stdin=subprocess.DEVNULL, env=os.environ | limits
+        )
         write_timing(run, time.perf_counter() - started)
         if ended.returncode:
             raise InputError(f"The command ended with status {ended.returncode}; see its log.")

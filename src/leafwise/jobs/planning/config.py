@@ -16,7 +16,7 @@ from pydantic import (
 
 from leafwise.errors import InputError, unknown_name
 from leafwise.jobs.planning.variants import Variant, check_name, variant_of
-from leafwise.settings import Device, Knowledge, Measure, Ordering, Reading, Seed, Settings
+from leafwise.settings import Device, Knowledge, Measure, Reading, Seed, Settings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[

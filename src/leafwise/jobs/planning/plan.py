@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from leafwise import __version__
+from leafwise.errors import InputError
 from leafwise.jobs.planning.config import Config, Known, Observed, Simulated
 from leafwise.jobs.planning.variants import CausalLearn, Command, Own, Variant
 from leafwise.runtime.provenance import file_digest, fingerprint
 from leafwise.settings import Knowledge, read_yaml
 from leafwise.study.method import Method
-from leafwise.errors import InputError
 from leafwise.table.limits import check_size
 
 _REPLICATES_PER_JOB = 20
+_SCRIPTS = (".py", ".r", ".jl", ".sh", ".m", ".do", ".jar", ".js", ".pl")
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ class Plan:
 
 
 def _identity(variant: Variant) -> tuple[Any, ...]:
-    """What a method's graph depends on. For a command that includes the files which it names."""
+    """What a method's graph depends on. For a command that includes the programs which it names."""
     if isinstance(variant, Own):
         return variant.method.name, variant.method.settings
     if isinstance(variant, CausalLearn):
@@ -168,8 +169,9 @@ def _identity(variant: Variant) -> tuple[Any, ...]:
         words = shlex.split(variant.command)
     except ValueError as error:
         raise InputError(f"The command of {variant.label} cannot be read: {error}.") from None
-    inputs = [word for before, word in pairwise(["", *words]) if not before.endswith(">")]
-    return variant.command, [file_digest(word) for word in inputs if os.path.isfile(word)]
+    files = filter(os.path.isfile, words)
+    programs = [own for own in files if own.lower().endswith(_SCRIPTS) or os.access(own, os.X_OK)]
+    return variant.command, list(map(file_digest, programs))
 
 
 def shape_of(instance: Instance) -> tuple[int, int]:

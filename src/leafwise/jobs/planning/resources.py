@@ -6,8 +6,8 @@ from typing import Any
 
 from leafwise.jobs.planning.plan import Instance, Plan, Run, shape_of
 from leafwise.jobs.planning.variants import Own
-from leafwise.ordering.score.schedule import gains_from_gpu
 from leafwise.learners import learner_named
+from leafwise.ordering.score.schedule import gains_from_gpu
 
 # Seconds for a million cells and one variable, several times what a two-core machine takes.
 _SECONDS = {"mlp": 0.5, "quick": 20.0, "paper": 2000.0, "search": 0.5, "other": 20.0}
@@ -57,7 +57,9 @@ class Resources:
         rows, variables = shape_of(instance)
         rate = 0.1
         if run and not isinstance(run.variant, Own):  # its speed is unknown
-            return math.ceil((run.variant.timeout or _OUTSIDE_SECONDS) / 60 + 10) * 2 ** (attempt - 1)
+            return math.ceil((run.variant.timeout or _OUTSIDE_SECONDS) / 60 + 10) * 2 ** (
+                attempt - 1
+            )
         if run:
             method = run.method
             training = method.ordering.training

@@ -43,7 +43,9 @@ class Worker:
         with _LOCK:
             _IDLE[self.python].append(self.process)
 
-    def call(self, body: Callable[..., None], *arguments: Any, timeout: float | None = None) -> None:
+    def call(
+        self, body: Callable[..., None], *arguments: Any, timeout: float | None = None
+    ) -> None:
         """Run a function of `leafwise.jobs.bodies`. A failure leaves `failure.json` by `logs/`."""
         plain = _ANY.dump_python(arguments, mode="json", exclude_unset=True)
         call = Call(

@@ -22,19 +22,18 @@ def snakefile() -> Path:
 
 
 def launch(arguments: Sequence[str]) -> None:
-    from snakemake.cli import get_argument_parser, main, parse_args
+    from snakemake.cli import get_argument_parser, main
 
     from leafwise.jobs.processes.lock import hold_folder
     from leafwise.jobs.processes.terminal import Terminal
 
     root, shows_log = workflow_root(), _SHOW_LOG in arguments
     arguments = _with_packaged_names([word for word in arguments if word != _SHOW_LOG], root)
-    given = get_argument_parser().parse_args(arguments)
-    if not given.snakefile:
+    parsed = get_argument_parser().parse_args(arguments)
+    if not parsed.snakefile:
         arguments += ["--snakefile", str(snakefile())]
-    elif not given.workflow_profile:
+    elif not parsed.workflow_profile:
         arguments += ["--workflow-profile", str(root / "profiles" / "default")]
-    parsed = parse_args(arguments)[1]
     for path in parsed.configfile or ():
         read_yaml(path)  # for a plain message, where Snakemake would give a traceback
     folder = Path(parsed.directory or ".")

@@ -4,9 +4,7 @@ The operating system frees this lock when its holder dies, which Snakemake's own
 cannot tell.
 """
 
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 from filelock import FileLock, Timeout

@@ -1,5 +1,6 @@
 """A run's progress in the terminal, in place of Snakemake's log, which goes on to its file."""
 
+import itertools
 import logging
 import sys
 from collections.abc import Callable
@@ -10,7 +11,8 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-_LINES = 10  # of progress, where there is no terminal to hold a bar
+_LINES = 10  # of failed jobs, and of progress where there is no terminal to hold a bar
+_ON_FAILED_JOBS = ("RuleException", "Exiting because a job", "WorkflowError:\nAt least one job")
 
 
 class Terminal(logging.Filter):
@@ -21,6 +23,7 @@ class Terminal(logging.Filter):
     def __init__(self, when_idle: Callable[[], None]) -> None:
         super().__init__()
         self.when_idle, self.is_running, self.lines = when_idle, False, 0
+        self.failures = itertools.count()
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         self.bar = Progress(*columns, console=Console(stderr=True), transient=True)
         self.task = self.bar.add_task("Jobs", total=None)
@@ -41,7 +44,7 @@ class Terminal(logging.Filter):
         event, told = getattr(record, "event", None), vars(record)
         if event == LogEvent.PROGRESS:
             self._advance(told["done"], told["total"])
-        elif event == LogEvent.JOB_ERROR:
+        elif event == LogEvent.JOB_ERROR and next(self.failures) < _LINES:
             where = ", ".join(map(str, told.get("log") or ())) or "Snakemake's log"
             print(f"A job of the rule {told['rule_name']} failed: see {where}", file=sys.stderr)
         elif record.msg == NOTHING_TO_BE_DONE_MSG:
@@ -50,7 +53,7 @@ class Terminal(logging.Filter):
         elif "Terminating processes" in str(record.msg):
             self.stop()
             return True
-        is_about_a_job = event == LogEvent.JOB_ERROR or "RuleException" in str(record.msg)
+        is_about_a_job = event == LogEvent.JOB_ERROR or str(record.msg).startswith(_ON_FAILED_JOBS)
         least = logging.ERROR if self.is_running else logging.WARNING
         return record.levelno >= least and not is_about_a_job
 

@@ -1,6 +1,6 @@
 """BiNOTEARS from a table to a graph: choose the terms, follow the path, and descend by swaps."""
 
-import math, os
+import math
 from collections.abc import Iterable
 from functools import cache, partial
 from itertools import chain, combinations, permutations
@@ -36,9 +36,9 @@ class Stages:
         self.is_full = settings.program == "full" or (settings.program == "auto" and is_small)
         # n·W is a Wald statistic, so δ is where BIC starts to accept one coefficient, and with
         # λ = 1 an edge has BIC's price. Growth has picked its terms among many, so there an edge
-        # has the extended BIC's.
+        # has the extended BIC's, ½ log n + 2 log p.
         log_rows = math.log(self.table.rows + 1)
-        choice = 0 if self.is_full or problem.order else float(os.environ['V']) * math.log(self.table.variables)
+        choice = 0 if self.is_full or problem.order else 4 * math.log(self.table.variables)
         self.delta = settings.delta or log_rows / self.table.rows
         self.penalty = settings.penalty or 1 + choice / log_rows
         self.prices = Prices(self.table.rows * self.penalty * self.delta / 2, settings.akaike)

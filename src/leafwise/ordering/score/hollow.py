@@ -16,9 +16,7 @@ class CausalAttention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.heads = math.gcd(width, 2)
-        self.query, self.key, self.value = (
-            nn.Linear(width, width, bias=False) for _ in range(3)
-        )
+        self.query, self.key, self.value = (nn.Linear(width, width, bias=False) for _ in range(3))
 
     def forward(self, state: torch.Tensor) -> torch.Tensor:
         """Written out, as torch's attention and softmax are tuned for far longer sequences."""
