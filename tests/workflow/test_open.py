@@ -31,7 +31,7 @@ def test_any_method_is_scored_and_a_bad_one_is_a_failed_row(tmp_path):
     }
     methods = [{"label": label, "command": own[0], "timeout": 2} for label, own in faulty.items()]
     config = {
-        "datasets": {"er": {"simulate": "er", "variables": 6, "rows": 3000, "hidden": 0}},
+        "datasets": {"er": {"simulate": "er", "variables": 6, "concentration": 0.5, "hidden": 0}},
         "methods": ["search", "ges", "grasp", "fci", OWN_METHOD, *methods],
     }
     printed = run(folder, "--cores", "2", status=1, **config)

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from leafwise.runtime.compiled import inlined, kernel
+from leafwise.runtime.compiled import inlined, kernel, subroutine
 from leafwise.search.anneal import Landscape
 
 _NEGLIGIBLE = 12.0  # temperatures behind the best family that fits
@@ -34,12 +34,15 @@ def sample_families(
     """
     # below[k, variable] equals the move's number if it descends from the pair's k-th member.
     below, stack = np.zeros((2, len(chosen)), np.int64), np.empty(len(chosen), np.int64)
-    move = 0
+    move, held = 0, np.zeros(len(chosen), np.int64)
+    children, child_count = np.empty(len(land.other), np.int64), np.zeros(len(chosen), np.int64)
+    for node in range(len(chosen)):
+        _relink(land, node, land.masks[chosen[node]], held, children, child_count)
     for turn, temperature in enumerate(temperatures):
         for place in range(len(pairs)):
             one, other, move = pairs[place, 0], pairs[place, 1], move + 1
-            _mark_descendants(land, chosen, one, other, below[0], move, stack)
-            _mark_descendants(land, chosen, other, one, below[1], move, stack)
+            _mark_descendants(land, children, child_count, one, other, below[0], move, stack)
+            _mark_descendants(land, children, child_count, other, one, below[1], move, stack)
             own, across = _marked(land, one, below[0], move), _marked(land, one, below[1], move)
             others = _marked(land, other, below[1], move)
             back = _marked(land, other, below[0], move)
@@ -59,15 +62,44 @@ def sample_families(
                 chance = (chance - first) / (1 - first)
                 chosen[one] = _draw(land, among, own, across, temperature, chance)
                 chosen[other] = _draw(land, wary, others | back, 0, temperature, second_chance)
+            for node in (one, other):
+                if land.masks[chosen[node]] != held[node]:
+                    _relink(land, node, land.masks[chosen[node]], held, children, child_count)
         if temperature == temperatures[-1]:
             for family in chosen:
                 visits[family] += 1
 
 
+@subroutine
+def _relink(
+    land: Landscape,
+    node: int,
+    mask: int,
+    held: np.ndarray,
+    children: np.ndarray,
+    child_count: np.ndarray,
+) -> None:
+    """Enter the node's new parents in the lists of children, which start at each first link."""
+    for link in range(land.first_link[node], land.first_link[node + 1]):
+        parent, bit = land.other[link], land.bit_here[link]
+        place = land.first_link[parent]
+        if bit & mask & ~held[node]:
+            children[place + child_count[parent]] = node
+            child_count[parent] += 1
+        elif bit & held[node] & ~mask:
+            child_count[parent] -= 1
+            last = children[place + child_count[parent]]
+            while children[place] != node:
+                place += 1
+            children[place] = last
+    held[node] = mask
+
+
 @inlined
 def _mark_descendants(
     land: Landscape,
-    chosen: np.ndarray,
+    children: np.ndarray,
+    child_count: np.ndarray,
     start: int,
     orphan: int,
     marks: np.ndarray,
@@ -75,14 +107,13 @@ def _mark_descendants(
     stack: np.ndarray,
 ) -> None:
     """With `start` itself, and as if `orphan` had no parents."""
-    _, masks, _, first_link, other, _, bit_there = land
     stack[0], marks[start], size = start, move, 1
     while size:
         size -= 1
         node = stack[size]
-        for link in range(first_link[node], first_link[node + 1]):
-            child = other[link]
-            if masks[chosen[child]] & bit_there[link] and marks[child] != move and child != orphan:
+        for place in range(land.first_link[node], land.first_link[node] + child_count[node]):
+            child = children[place]
+            if marks[child] != move and child != orphan:
                 stack[size], marks[child] = child, move
                 size += 1
 

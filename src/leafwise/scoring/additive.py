@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from leafwise.counting.cells import gather
 from leafwise.counting.instructions import FLOAT_LANES, add_multiple, multiply_vector
 from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.special import log
@@ -31,7 +30,7 @@ def additive_form(subject: Subject, parents: Family, floor: float) -> float:
     if subject.layouts.table.values and subject.layouts.basis.continuous[subject.child.variable]:
         return -math.inf  # a regression is its additive form
     sample, members = subject.layouts.sample, np.array(parents)
-    rows, counts = gather(sample, subject.child, members)
+    rows, counts = subject.cells(parents)
     codes = sample.codes[members].take(rows, axis=1)
     return additive_score(codes, sample.levels[members], counts, subject.prior, floor)[0]
 

@@ -8,6 +8,7 @@ A column is stored as one value for each *grade*. The grades of a number are far
 bins, and those of any other variable are its levels.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +85,12 @@ def level_contrasts(totals: np.ndarray, ranked: int) -> tuple[np.ndarray, int]:
 
     The words come first, then the powers of the ranked levels' normal scores.
     """
+    return _level_contrasts(tuple(totals.tolist()), ranked)
+
+
+@lru_cache(maxsize=4096)
+def _level_contrasts(marginal: tuple[float, ...], ranked: int) -> tuple[np.ndarray, int]:
+    totals = np.array(marginal)
     present = np.flatnonzero(totals > 0)
     shares = totals[present] / totals.sum()
     in_order = present < ranked if (present < ranked).sum() > 2 else present == present[0]

@@ -5,16 +5,17 @@
 The contrasts are orthonormal, so the Hessian is near n times the inputs' correlations, and with
 that as a start a few steps suffice. The data enter through their sufficient statistics, and a
 step only sums log Z and its gradient, over blocks of cells in loops that vectorise.
+Within a block the arithmetic is single, and the sums over blocks are double.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.counting.special import exp, log
+from leafwise.counting.special import log, single_exp, single_log
 from leafwise.runtime.compiled import kernel, subroutine, summing
 
-_BLOCK = 256  # cells, whose work stays in the fastest cache
+BLOCK = 256  # cells, whose work stays in the fastest cache
 _MEMORY = 8  # steps that L-BFGS remembers
 _MOST_STEPS = 60
 _TOLERANCE, _RELATIVE_TOLERANCE = 0.02, 3e-5  # nats, and of the gain
@@ -42,7 +43,7 @@ def logistic_gain(
 ) -> float:
     """The log likelihood above the marginal's, or -inf once it cannot reach `needed`.
 
-    inputs     in  float32 [input, cell]: standardised
+    inputs     in  float32 [input, cell]: standardised, and padded with zeros to whole blocks
     factor     in  [input, input]: their Cholesky factor, with reciprocals on the diagonal
     counts     in  [cell, level]
     contrasts  in  [contrast, level]: the first `responding` have slopes
@@ -79,18 +80,21 @@ def _summarise(
     inputs: np.ndarray, counts: np.ndarray, contrasts: np.ndarray, responding: int
 ) -> tuple[_Problem, float]:
     cells, levels = counts.shape
-    totals, marginal, individuals = np.zeros(cells), np.zeros(levels), 0.0
+    totals, marginal, individuals = np.zeros(inputs.shape[1], np.float32), np.zeros(levels), 0.0
     for cell in range(cells):
         for level in range(levels):
             totals[cell] += counts[cell, level]
             marginal[level] += counts[cell, level]
-        individuals += totals[cell]
+            individuals += counts[cell, level]
     statistics, response = np.zeros(len(contrasts) + responding * len(inputs)), np.empty(cells)
     for j in range(responding):
         for cell in range(cells):
-            response[cell] = _dot(counts[cell], contrasts[j])
+            total = 0.0
+            for level in range(levels):
+                total += counts[cell, level] * contrasts[j, level]
+            response[cell] = total
         for k in range(len(inputs)):
-            statistics[len(contrasts) + j * len(inputs) + k] = _dot(inputs[k], response)
+            statistics[len(contrasts) + j * len(inputs) + k] = _dot(response, inputs[k])
     for level in range(levels):
         marginal[level] = log(marginal[level] / individuals + 1e-200)
     return _Problem(inputs, totals, marginal, contrasts, responding, statistics), individuals
@@ -149,25 +153,28 @@ def _evaluate(problem: _Problem, theta: np.ndarray) -> tuple[float, np.ndarray]:
     intercepts, expected = log_marginal.copy(), np.zeros(len(log_marginal))
     for j in range(len(contrasts)):
         _add(intercepts, theta[j], contrasts[j])
-    odds_room, room = np.empty((len(intercepts), _BLOCK)), np.empty((2, _BLOCK))
-    for start in range(0, len(totals), _BLOCK):
-        size = min(_BLOCK, len(totals) - start)
-        line, norm, weights = room[0][:size], room[1][:size], totals[start : start + size]
+    slopes = theta[len(contrasts) :].astype(np.float32).reshape(responding, len(inputs))
+    weights = contrasts.astype(np.float32)
+    odds, room = np.empty((len(intercepts), BLOCK), np.float32), np.empty((2, BLOCK), np.float32)
+    for start in range(0, len(totals), BLOCK):
+        line, norm = room[0], room[1]
         for level in range(len(intercepts)):
-            _fill(odds_room[level][:size], intercepts[level])
+            _fill(odds[level], np.float32(intercepts[level]))
         for j in range(responding):
-            _fill(line, 0.0)
+            _fill(line, np.float32(0))
             for k in range(len(inputs)):
-                _add(line, theta[len(contrasts) + j * len(inputs) + k], inputs[k][start:])
+                _add_block(line, slopes[j, k], inputs[k][start:])
             for level in range(len(intercepts)):
-                _add(odds_room[level][:size], contrasts[j, level], line)
-        gain -= _normalise(odds_room, weights, norm, expected)
+                _add_block(odds[level], weights[j, level], line)
+        gain -= _normalise(odds, totals[start:], norm, expected)
         for j in range(responding):
-            _fill(line, 0.0)
+            _fill(line, np.float32(0))
             for level in range(len(intercepts)):
-                _add(line, contrasts[j, level], odds_room[level])
+                _add_block(line, weights[j, level], odds[level])
             for k in range(len(inputs)):
-                gradient[len(contrasts) + j * len(inputs) + k] -= _dot(line, inputs[k][start:])
+                gradient[len(contrasts) + j * len(inputs) + k] -= _dot_block(
+                    line, inputs[k][start:]
+                )
     for j in range(len(contrasts)):
         gradient[j] -= _dot(expected, contrasts[j])
     return gain, gradient
@@ -181,29 +188,45 @@ def _normalise(
 
     Returns the weighted sum of log Z.
     """
-    _fill(norm, -np.inf)
+    _fill(norm, np.float32(-np.inf))
     for level in range(len(odds)):
         own = odds[level]
-        for cell in range(len(norm)):
+        for cell in range(BLOCK):
             norm[cell] = max(norm[cell], own[cell])
-    total = _dot(weights, norm)
+    total = 0.0
+    for cell in range(BLOCK):
+        total += np.float64(weights[cell]) * norm[cell]
     for level in range(len(odds)):
         own = odds[level]
-        for cell in range(len(norm)):
-            own[cell] = exp(own[cell] - norm[cell])
-    _fill(norm, 0.0)
+        for cell in range(BLOCK):
+            own[cell] = single_exp(own[cell] - norm[cell])
+    _fill(norm, np.float32(0))
     for level in range(len(odds)):
-        _add(norm, 1.0, odds[level])
-    for cell in range(len(norm)):
-        total += weights[cell] * log(norm[cell])
+        _add_block(norm, np.float32(1), odds[level])
+    for cell in range(BLOCK):
+        total += np.float64(weights[cell]) * single_log(norm[cell])
         norm[cell] = weights[cell] / norm[cell]
     for level in range(len(odds)):
-        own, count = odds[level], 0.0
-        for cell in range(len(norm)):
+        own, count = odds[level], np.float32(0)
+        for cell in range(BLOCK):
             own[cell] *= norm[cell]
             count += own[cell]
         expected[level] += count
     return total
+
+
+@summing
+def _dot_block(one: np.ndarray, other: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for cell in range(BLOCK):
+        total += one[cell] * other[cell]
+    return total
+
+
+@subroutine
+def _add_block(target: np.ndarray, factor: np.float32, source: np.ndarray) -> None:
+    for cell in range(BLOCK):
+        target[cell] += factor * source[cell]
 
 
 @summing

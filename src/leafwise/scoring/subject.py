@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leafwise.counting.cells import gather
 from leafwise.counting.sample import Child, lay_out
 from leafwise.scoring.basis import Basis, build_basis, level_contrasts
 from leafwise.scoring.dirichlet import COMPONENTS, SCORES, Prior, table_score
@@ -26,7 +27,8 @@ class Layouts:
         """`mass` replaces the table's own. Bit sets pay only if many families are counted."""
         self.table, self.mass = table, table.mass if mass is None else mass
         self.sample, self.children = lay_out(table, mass, bits)
-        self._lock = threading.Lock()
+        self.kinds = [table.scale(variable).kind for variable in range(table.variables)]
+        self._lock, self.last_cells = threading.Lock(), threading.local()
 
     @cached_property
     def basis(self) -> Basis:
@@ -76,7 +78,30 @@ class Subject:
 
     @cached_property
     def contrasts(self) -> tuple[np.ndarray, int]:
-        return level_contrasts(self.marginal, self.layouts.table.scale(self.child.variable).ranked)
+        ranked = self.layouts.table.scale(self.child.variable).ranked
+        return level_contrasts(self.marginal, ranked)
+
+    @cached_property
+    def varies(self) -> bool:
+        return np.count_nonzero(self.marginal) > 1
+
+    @property
+    def row_counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """As `cells`, beside a number: nearly every row differs, so each is a cell of its own."""
+        rows, counts = np.arange(len(self.mass)), np.zeros((len(self.mass), len(self.marginal)))
+        counts[rows, self.layouts.sample.codes[self.child.variable]] = self.mass
+        return rows, counts
+
+    def cells(self, parents: Family) -> tuple[np.ndarray, np.ndarray]:
+        """An example row of each configuration that occurs, and the child's counts in it.
+
+        The forms of one family ask in turn, so the last answer is kept.
+        """
+        last = self.layouts.last_cells
+        if getattr(last, "key", None) != (self, parents):
+            last.key = self, parents
+            last.cells = gather(self.layouts.sample, self.child, np.array(parents))
+        return last.cells
 
     def regressors(self, parents: Family) -> Regressors:
         if not self.child.masked:

@@ -4,15 +4,16 @@ Least squares chooses the terms. Where it chooses no trend, this is the additive
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.counting.cells import gather
-from leafwise.runtime.compiled import kernel
+from leafwise.counting.instructions import popcount
+from leafwise.runtime.compiled import kernel, subroutine
 from leafwise.scoring.additive import lead_each
 from leafwise.scoring.basis import Basis
 from leafwise.scoring.least_squares import cholesky, choose_terms
-from leafwise.scoring.logistic import logistic_gain
+from leafwise.scoring.logistic import BLOCK, logistic_gain
 from leafwise.scoring.moments import Moments
 from leafwise.scoring.subject import Family, Subject
 
@@ -27,84 +28,96 @@ _DOUBT_OF_ORDER = 1.0
 _NO_TREND = 0.5  # nats more for each such coefficient, so that the additive form keeps its families
 
 
+class _Case(NamedTuple):
+    """A family, as the kernels need it."""
+
+    child: int  # its number in the moments
+    parents: np.ndarray  # theirs
+    contrasts: np.ndarray  # [contrast, level], of the child
+    trend: int  # how many of them make up its trend
+    individuals: float
+    has_number: bool
+    trusts_order: bool
+
+
 def trend_form(subject: Subject, parents: Family, floor: float) -> float:
-    table, variable = subject.layouts.table, subject.child.variable
-    kinds = {table.scale(member).kind for member in (variable, *parents)}
-    if kinds == {"unordered"} or np.count_nonzero(subject.marginal) < 2:
-        return -math.inf
-    basis = subject.layouts.basis
-    if basis.continuous[variable]:
+    layouts, variable = subject.layouts, subject.child.variable
+    kinds = {layouts.kinds[member] for member in (variable, *parents)}
+    if kinds == {"unordered"} or layouts.basis.continuous[variable] or not subject.varies:
         return -math.inf
     moments, child, inputs = subject.regressors(parents)
-    readings = list(filter(None, moments.readings[child].tolist()))
-    choices = [choose_terms(moments, child, own, subject.individuals, inputs) for own in readings]
-    leader = max(gain - price for _, _, gain, price in choices)
-    start, best = subject.empty, -math.inf
-    for place, (columns, terms, gain, price) in enumerate(choices):
-        contends = not place or gain - price > leader - _FAR_BEHIND
-        contrasts, trend = subject.contrasts
-        responding = len(contrasts) if place else trend
-        has_trend = (
-            responding < len(contrasts) or (terms != moments.terms[inputs].max(axis=1)).any()
+    has_number, to_gain, best = "number" in kinds, floor - subject.empty, -math.inf
+    case = _Case(
+        child, inputs, *subject.contrasts, subject.individuals, has_number, subject.trusts_order
+    )
+    for columns, responding, price in _contenders(moments, case, len(subject.mass), to_gain):
+        if any(layouts.kinds[parent] == "number" for parent in parents):
+            rows, counts = subject.row_counts
+        else:
+            rows, counts = subject.cells(parents)
+        needed = max(to_gain, best) + price
+        gain = _fit(
+            layouts.basis, moments, columns, rows, counts, case.contrasts, responding, needed
         )
-        if "number" not in kinds:
-            price += _lead(subject, terms, responding)
-        work = min(len(subject.mass), _MOST_ROWS_COUNTED) * len(columns) * responding
+        best = max(best, gain - price)
+    return subject.empty + best
+
+
+@kernel
+def _contenders(
+    moments: Moments, case: _Case, rows: int, to_gain: float
+) -> list[tuple[np.ndarray, int, float]]:
+    """The readings of the child that are worth a fit: columns, responding contrasts and price."""
+    found, leader = [(case.parents, 0, 0.0) for _ in range(0)], -np.inf
+    for place, reading in enumerate(moments.readings[case.child]):
+        if not reading:
+            break
+        columns, terms, gain, price = choose_terms(
+            moments, case.child, reading, case.individuals, case.parents
+        )
+        contends, leader = gain - price > leader - _FAR_BEHIND, gain - price
+        responding = len(case.contrasts) if place else case.trend
+        has_trend = responding < len(case.contrasts)
+        for parent, term in zip(case.parents, terms):  # noqa: B905
+            has_trend |= term != moments.terms[parent].max()
+        if not case.has_number:
+            price += _lead(case, terms, responding)
+        work = min(rows, _MOST_ROWS_COUNTED) * len(columns) * responding
         affordable = responding <= _ALWAYS_AFFORDABLE or work <= _MOST_WORK
-        hope = start + _MOST_RATIO * gain + _MOST_EXCESS - price
-        if contends and affordable and hope > floor and (has_trend or "number" in kinds):
-            needed = max(floor - start, best) + price
-            best = max(best, _fit(subject, parents, moments, columns, responding, needed) - price)
-    return start + best
+        hope = _MOST_RATIO * gain + _MOST_EXCESS - price
+        if contends and affordable and hope > to_gain and (has_trend or case.has_number):
+            found.append((columns, responding, price))
+    return found
 
 
-def _lead(subject: Subject, terms: np.ndarray, responding: int) -> float:
+@subroutine
+def _lead(case: _Case, terms: np.ndarray, responding: int) -> float:
     """The additive form's, for what is no trend: one trend must not let the rest off it.
 
     In a table whose orders have proved useless, the trends owe it too.
     """
-    coefficients = np.bitwise_count(terms).astype(int) * responding
-    owing = coefficients - subject.trusts_order
-    lead = (owing.sum() - owing.max()) * lead_each(subject.individuals)
-    doubt = _DOUBT_OF_ORDER * (1 if subject.trusts_order else len(terms))
-    return doubt + lead + _NO_TREND * (coefficients - 1).sum()
+    total = most = 0
+    for term in terms:
+        coefficients = popcount(np.uint64(term)) * responding
+        total, most = total + coefficients, max(most, coefficients)
+    owing = total - most - case.trusts_order * (len(terms) - 1)
+    doubt = _DOUBT_OF_ORDER * (1 if case.trusts_order else len(terms))
+    return doubt + owing * lead_each(case.individuals) + _NO_TREND * (total - len(terms))
 
 
+@kernel
 def _fit(
-    subject: Subject,
-    parents: Family,
+    basis: Basis,
     moments: Moments,
     columns: np.ndarray,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    contrasts: np.ndarray,
     responding: int,
     needed: float,
 ) -> float:
-    layouts, child = subject.layouts, subject.child
-    if any(layouts.table.scale(parent).kind == "number" for parent in parents):
-        rows, counts = _row_counts(layouts.sample.codes[child.variable], subject.mass)
-    else:
-        rows, counts = gather(layouts.sample, child, np.array(parents))
-    inputs, factor = _inputs(layouts.basis, moments, columns, rows)
-    contrasts = subject.contrasts[0][:, : counts.shape[1]]
-    return logistic_gain(
-        inputs, factor, counts, np.ascontiguousarray(contrasts), responding, needed
-    )
-
-
-@kernel
-def _row_counts(codes: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Beside a number nearly every row differs, so each is a cell of its own."""
-    counts = np.zeros((len(mass), np.int64(codes.max()) + 1))
-    for row in range(len(mass)):
-        counts[row, codes[row]] = mass[row]
-    return np.arange(len(mass)), counts
-
-
-@kernel
-def _inputs(
-    basis: Basis, moments: Moments, columns: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """float32 [column, cell], standardised, at each cell's example row; and their factor."""
-    inputs = np.empty((len(columns), len(rows)), np.float32)
+    """`rows` holds an example of each cell, and `counts` is [cell, child level]."""
+    inputs = np.zeros((len(columns), -(-len(rows) // BLOCK) * BLOCK), np.float32)
     for place, column in enumerate(columns):
         source, out = moments.source[column], inputs[place]
         lookup = basis.lookup[basis.first_entry[source] :]
@@ -112,4 +125,5 @@ def _inputs(
         centre, scale = moments.centre[column], moments.scale[column]
         for cell in range(len(rows)):
             out[cell] = (lookup[grades[np.uint64(rows[cell])]] - centre) * scale
-    return inputs, cholesky(moments.correlations, columns)
+    factor = cholesky(moments.correlations, columns)
+    return logistic_gain(inputs, factor, counts, contrasts, responding, needed)

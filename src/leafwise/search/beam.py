@@ -17,25 +17,27 @@ _MOST_CONFIGURATIONS_PER_ROW = 8  # a sparser table cannot show anything
 _MOST_FROM_ONE, _FEWEST_FROM_ONE = 1 / 4, 3  # one set's extensions: of the width, and at least
 
 
-def beam(pool: Pool, screen: Screen, to_beat: float, among: np.ndarray, width: int) -> None:
+def beam(pool: Pool, screen: Screen, to_beat: float, among: np.ndarray, width: int) -> float:
     """Grow the `width` most promising sets of each size side by side, and pool the best ones.
 
     Part of a true family shows a faint dependence, which is enough to keep it in the beam.
+    Returns the most that one gains.
     """
-    if not width:
-        return
-    layer, previous = [pool.required], 0.0
+    layer, previous, gain = [pool.required], 0.0, -math.inf
     for size in range(1, _MOST_PARENTS + 1):
         layer, evidence = _grow(pool, screen, layer, among, width)
         if not layer:
             break
-        pool.offer(layer[:1], to_beat - NEAR_MISS)
+        gain = max(gain, own := pool.guided(layer[0]) - to_beat)
+        if own > -NEAR_MISS:
+            pool.offer(layer[:1])
         # A true family's evidence multiplies with each member; chance adds a few nats.
         growing = evidence > previous + math.log(among.sum())
         if not growing and (size >= _PATIENT_UNTIL or previous > _MUCH_EVIDENCE):
             break
         kept = width if size < _NARROWER_FROM else math.ceil(width / _NARROWING)
         layer, previous = layer[:kept], evidence
+    return gain
 
 
 def _grow(

@@ -19,11 +19,12 @@ from leafwise.search.screen import Screen
 _MODEST_VARIABLES, _MODEST_ROWS = 200, 10_000
 _FULL_BEAM_FROM = 40  # variables; a narrower table has fewer sets to hide a family among
 
-# A child that hides its parents looks like noise, so the beams are widest where least is explained.
-_EXPLAINED = 0.02  # of the entropy of a uniform variable
-_NEARLY_DETERMINED = 0.3  # of the same; with less left, no beam is tried
+# A child that hides its parents looks like noise: it is unexplained and, as an average over many
+# configurations, nearly uniform. Both figures are shares of a uniform variable's entropy.
+_EXPLAINED, _NEARLY_UNIFORM = 0.02, 0.01
 _HALVED_AT_RANK = 4
-_LEAST_UNEXPLAINED, _ALL_EXPLAINED = 1 / 20, 1 / 50  # of the widest beam
+_NARROW = 1 / 64  # of the widest beam: for any other unexplained variable, and for a first try
+_FOUND = 50.0  # nats gained by a first try, which spare the wide one
 
 # The measured cost of a beam: each unit of its width screens some sets, at a cost per row.
 _SETS_PER_WIDTH, _OVERHEAD_ROWS = 3.5, 2000
@@ -40,6 +41,7 @@ def find_interactions(rounds: Rounds, score: Score, beam_width: int, seconds: fl
     seconds *= math.sqrt(max(len(screen.rows) / _MODEST_ROWS, 1))
     wanted = _beam_widths(rounds, score, beam_width * min(len(pools) / _FULL_BEAM_FROM, 1))
     widths = np.rint(wanted * min(1, seconds / _modelled_seconds(wanted, screen))).astype(int)
+    widths, narrow = np.maximum(widths, wanted > 0), round(beam_width * _NARROW)
     parity = ParityScreen(sample, counts, rng)
     # The variables with the widest beams are the likeliest parities too.
     parities = seconds * _PARITIES_PER_SECOND * (widths + 1) / (widths + 1).sum()
@@ -47,7 +49,9 @@ def find_interactions(rounds: Rounds, score: Score, beam_width: int, seconds: fl
     def find(pool: Pool) -> bool:
         node, pooled = pool.variable, len(pool.exact)
         family, among = graph.parents[node], possible[node] & pool.allowed
-        beam(pool, screen, graph.scores[node], among, widths[node])
+        for width in sorted({min(widths[node], narrow), widths[node]} - {0}):
+            if beam(pool, screen, graph.scores[node], among, width) > _FOUND:
+                break
         among[list(family)] = False
         for members in parity.suspects(pool.guide.child, family, among, parities[node]):
             pool.offer([members, {*family, *members}], graph.scores[node] - NEAR_MISS)
@@ -60,10 +64,14 @@ def _beam_widths(rounds: Rounds, score: Score, widest: float) -> np.ndarray:
     subjects, scores = [score.subject(pool.variable) for pool in rounds.pools], rounds.graph.scores
     uniform = np.maximum([own.individuals * math.log(len(own.marginal)) for own in subjects], 1)
     randomness = -scores / uniform
-    explained = (scores - [pool.memo.scores[0] for pool in rounds.pools]) / uniform > _EXPLAINED
+    alone = np.array([own.empty for own in subjects])
+    explained, is_noise = (
+        (scores - alone) / uniform > _EXPLAINED,
+        1 + alone / uniform < _NEARLY_UNIFORM,
+    )
     rank = np.argsort(np.lexsort((-randomness, explained)))
-    shares = np.maximum(1 / (1 + rank / _HALVED_AT_RANK), _LEAST_UNEXPLAINED)
-    shares[explained] = _ALL_EXPLAINED * (randomness[explained] >= _NEARLY_DETERMINED)
+    shares = np.where(is_noise, np.maximum(1 / (1 + rank / _HALVED_AT_RANK), _NARROW), _NARROW)
+    shares[explained] = 0
     return widest * shares
 
 

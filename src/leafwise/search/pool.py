@@ -36,14 +36,17 @@ class Pool:
         self.exact: set[Family] = set()
         self.add(self.required)
 
+    def guided(self, family: Family) -> float:
+        members = np.array(family, np.int64)
+        return guided(self.guide, members[:-1], members[-1:])[0] if family else self.score(())
+
     def scan(self, family: Family) -> tuple[np.ndarray, np.ndarray]:
         """The best additions among all variables, best first, and what the guide says they gain."""
         if family not in self.scans:
             allowed = self.allowed.copy()
             allowed[list(family)] = False
             extras, base = np.flatnonzero(allowed), np.array(family, np.int64)
-            now = guided(self.guide, base[:-1], base[-1:])[0] if family else self.score(())
-            gains = guided(self.guide, base, extras) - now
+            gains = guided(self.guide, base, extras) - self.guided(family)
             best = np.argsort(-gains, kind="stable")[: max((gains > -_SCAN_REACH).sum(), 1)]
             self.scans[family] = extras[best], gains[best]
         return self.scans[family]
