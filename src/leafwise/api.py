@@ -9,7 +9,8 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
 from leafwise.output.assemble import assemble
-from leafwise.output.folder import STEPS, claim
+from leafwise.output.folder import STEPS
+from leafwise.output.replacing import claim
 from leafwise.output.result import Result, load
 from leafwise.reading.load import load_table
 from leafwise.runtime.provenance import file_digest

@@ -78,10 +78,11 @@ def discover(
     report: Annotated[bool, _option("Write the page and the exports.")] = True,
 ) -> None:
     """Learn a causal graph from a table."""
-    from leafwise.output.folder import FILES, refuse_foreign
+    from leafwise.output.folder import FILES
+    from leafwise.output.replacing import check_folder
     from leafwise.output.summary import brief, caveats
 
-    refuse_foreign(output, FILES)
+    check_folder(output, FILES)
     columns = {name: {"keep": True} for name in keep or ()} | _settings(column)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they are printed with the result

@@ -1,9 +1,10 @@
 """A result's folder. `docs/outputs.md` describes the format."""
 
+import hashlib
 import json
 import math
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import pandas as pd
 from leafwise.errors import InputError
 from leafwise.output import exports
 from leafwise.output.findings import Findings
-from leafwise.runtime.atomic import write_text
+from leafwise.output.replacing import check_folder, current, replacing
+from leafwise.runtime.provenance import file_digest
 from leafwise.table.store import (
     FORMAT,
     check_format,
@@ -24,7 +26,6 @@ from leafwise.table.store import (
 )
 
 STEPS = "steps"  # Discrete SCORE's checkpoints
-_CLAIMS = ".leafwise-files"
 _FRAMES = (
     "edges",
     "probabilities",
@@ -52,79 +53,77 @@ _STORED = tuple(f"data/{name}.parquet" for name in ("table", "filled", *_FRAMES)
 FILES = (*_TABLES, *_EXPORTS, *_STORED, "result.json")
 
 
-def refuse_foreign(folder: Path, names: Iterable[str]) -> set[str]:
-    """Refuse if one of these exists and leafwise did not write it. Returns those it did write."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, not a folder.")
-    listing = folder / _CLAIMS
-    claimed = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
-    for name in names:
-        if name not in claimed and (folder / name).exists():
-            raise InputError(
-                f"{folder / name} exists, and leafwise did not write it. Move it, or choose "
-                "another folder."
-            )
-    return claimed
-
-
-def claim(folder: Path, names: Iterable[str]) -> None:
-    names = set(names)
-    _list_claims(folder, refuse_foreign(folder, names) | names)
-
-
 def write_folder(result: Findings, folder: Path, report: bool) -> list[str]:
-    refuse_foreign(folder, FILES)
+    check_folder(folder, FILES)
     contents, left_out = _contents(result, report)
-    folder.mkdir(parents=True, exist_ok=True)
-    # Everything is written aside first, so a full disk leaves the old result whole.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-        aside = Path(temporary)
+    frames = {name: own for name in _FRAMES if (own := getattr(result, name)) is not None}
+    tables = {"table": result.table}
+    if table_digest(result.filled) != table_digest(result.table):
+        tables["filled"] = result.filled
+    with replacing(folder, FILES) as aside:
         for name, content in contents.items():
             (aside / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        write_table(aside / "data/table.parquet", result.table)
-        if _has_filled(result):
-            write_table(aside / "data/filled.parquet", result.filled)
-        for name in _FRAMES:
-            if (frame := getattr(result, name)) is not None:
-                write_frame(aside / f"data/{name}.parquet", frame)
-        written = [name for name in FILES if (aside / name).exists()]
-        claim(folder, written)
-        (folder / "data").mkdir(exist_ok=True)
-        # `result.json` goes first and returns last: a folder that has it is never a mixture.
-        (folder / "result.json").unlink(missing_ok=True)
-        for name in FILES:
-            if name in written:
-                (aside / name).replace(folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
-    _list_claims(folder, refuse_foreign(folder, ()) - set(FILES) | set(written))
+        for name, table in tables.items():
+            write_table(aside / _stored(name), table)
+        for name, frame in frames.items():
+            write_frame(aside / _stored(name), frame)
+        about = {
+            "format": FORMAT,
+            "order": result.order,
+            "notes": result.notes,
+            "frames": list(frames),
+            "filled": "filled" in tables,
+            "record": result.record,
+            "checksums": {
+                own: file_digest(aside / own) for own in map(_stored, [*tables, *frames])
+            },
+        }
+        text = json.dumps({**about, "checksum": _checksum(about)}, indent=2)
+        (aside / "result.json").write_text(text + "\n")
     return left_out
 
 
 def read_folder(folder: Path) -> dict[str, Any]:
-    """The fields of the `Findings` that were written there."""
+    """The fields of the `Findings` that were written there. Older folders have no checksums."""
+    with _reading(current(folder, "result.json")) as path:
+        about = json.loads(path.read_bytes())
+        stated = about.pop("checksum", None)
+        check_format(about.get("format"), path)
+        _refuse_damage(path, _checksum(about), stated)
+        fields = {key: about[key] for key in ("order", "notes", "record")}
+        frames, checksums = set(about["frames"]) & set(_FRAMES), about.get("checksums", {})
+    for name in ("table", *["filled"] * about.get("filled", False), *frames):
+        with _reading(current(folder, _stored(name))) as path:
+            _refuse_damage(path, file_digest(path), checksums.get(_stored(name)))
+            fields[name] = read_frame(path)[0] if name in frames else read_table(path)
+    fields.setdefault("filled", fields["table"])
+    return fields | _from_format_1(fields["edges"]) if about["format"] == 1 else fields
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
     try:
-        about = json.loads((folder / "result.json").read_bytes())
-        check_format(about.get("format"), folder)
-        frames = {
-            name: read_frame(folder / f"data/{name}.parquet")[0]
-            for name in _FRAMES
-            if name in about["frames"]
-        }
-        table = read_table(folder / "data/table.parquet")
-        filled = read_table(folder / "data/filled.parquet") if about.get("filled") else table
-        if about["format"] == 1:
-            frames |= _from_format_1(frames["edges"])
-        return {
-            "table": table,
-            "filled": filled,
-            **frames,
-            **{k: about[k] for k in ("order", "notes", "record")},
-        }
+        yield path
     except InputError:
         raise
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{folder} does not hold a whole leafwise result: {error}") from None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is not part of a whole leafwise result: {error}") from None
+
+
+def _refuse_damage(path: Path, found: str, stated: str | None) -> None:
+    if stated not in (None, found):
+        raise InputError(
+            f"{path} is damaged, or was changed after it was saved: its checksum differs. "
+            "Restore it from a copy, or run the analysis again."
+        )
+
+
+def _checksum(about: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(about).encode()).hexdigest()
+
+
+def _stored(name: str) -> str:
+    return f"data/{name}.parquet"
 
 
 def _from_format_1(edges: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -140,32 +139,15 @@ def _from_format_1(edges: pd.DataFrame) -> dict[str, pd.DataFrame]:
     }
 
 
-def _has_filled(result: Findings) -> bool:
-    return table_digest(result.filled) != table_digest(result.table)
-
-
 def _contents(result: Findings, report: bool) -> tuple[dict[str, str | bytes], list[str]]:
-    about = {
-        "format": FORMAT,
-        "order": result.order,
-        "notes": result.notes,
-        "frames": [name for name in _FRAMES if getattr(result, name) is not None],
-        "filled": _has_filled(result),
-        "record": result.record,
-    }
     order = pd.DataFrame({"position": range(1, len(result.order) + 1), "variable": result.order})
     frames = [
         (name, order if name == "order.csv" else getattr(result, name[:-4])) for name in _TABLES
     ]
     texts = {name: exports.csv(frame) for name, frame in frames if frame is not None}
-    texts["result.json"] = json.dumps(about, indent=2) + "\n"
     if not report:
         return {**texts}, []
     from leafwise.output.presentation import presented_files
 
     files, notes = presented_files(result)
     return texts | files, notes
-
-
-def _list_claims(folder: Path, names: set[str]) -> None:
-    write_text(folder / _CLAIMS, "".join(f"{name}\n" for name in sorted(names)))

@@ -99,11 +99,11 @@ def _write(path: str | Path, stored: pa.Table, about: dict[str, Any]) -> None:
         "leafwise": json.dumps({"format": FORMAT, **about}),
     }
     with atomically(path) as partial:
-        pq.write_table(stored.replace_schema_metadata(metadata), partial, compression="zstd")
+        pq.write_table(stored.replace_schema_metadata(metadata), partial, compression="zstd", write_page_checksum=True)
 
 
 def _read(path: str | Path) -> tuple[pa.Table, dict[str, Any]]:
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
         stored = file.read(use_threads=False)
     return stored, _about(stored.schema, path)
 
