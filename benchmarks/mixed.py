@@ -1,4 +1,4 @@
-"""Simulations with numbers and ordered answers, on random graphs of 20 variables and degree 3."""
+"""Simulations with numbers and ordered answers."""
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,16 @@ MIXED = [*KINDS, *(f"{kind}-weak" for kind in KINDS)]
 CURVES = (np.tanh, lambda x: np.sin(1.5 * x), lambda x: (x**2 - 1) / 2, lambda x: x)
 
 
-def mixed_case(case: str, rows: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
+def mixed_case(
+    case: str, rows: int, rng: np.random.Generator, variables: int = 20, degree: int = 3
+) -> tuple[pd.DataFrame, np.ndarray]:
     """In `linear` and `smooth`, two variables in five are categorical, with logistic effects."""
     kind, _, weak = case.partition("-")
-    dag, sizes = erdos_renyi(20, 3, rng), (0.15, 0.35) if weak else (0.4, 1.0)
-    levels = np.where(rng.random(20) < 0.4 * (kind in KINDS[:2]), rng.integers(2, 5, 20), 0)
-    columns, parents = np.zeros((20, rows)), parents_of(dag)
+    dag, sizes = erdos_renyi(variables, degree, rng), (0.15, 0.35) if weak else (0.4, 1.0)
+    levels = np.where(
+        rng.random(variables) < 0.4 * (kind in KINDS[:2]), rng.integers(2, 5, variables), 0
+    )
+    columns, parents = np.zeros((variables, rows)), parents_of(dag)
 
     def effect(parent: int) -> np.ndarray:
         if levels[parent]:

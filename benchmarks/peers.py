@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from mixed import MIXED, mixed_case
+from realistic import REALISTIC, as_levels, realistic_case
 from tools import FOR_NUMBERS, TOOLS
 
 from leafwise.graph.equivalence import cpdag
@@ -51,6 +52,8 @@ def make_case(case: str, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray
     rng = np.random.default_rng([seed, rows])
     if case in MIXED:
         return mixed_case(case, rows, rng)
+    if case in REALISTIC:
+        return realistic_case(case, rows, rng)
     if case in SIMULATED:
         graph, variables, degree, mechanisms, *settings = SIMULATED[case]
         network = mechanisms(graph(variables, degree, rng), rng, *settings)
@@ -98,7 +101,8 @@ class Runner:
             self.process.start()
             far_end.close()
             self.pipe.recv()
-        self.pipe.send(frame)
+        takes_numbers = self.tool.startswith("leafwise") or self.tool in FOR_NUMBERS
+        self.pipe.send(frame if takes_numbers else as_levels(frame))
         if not self.pipe.poll(limit):
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process = None
@@ -112,17 +116,22 @@ class Runner:
 
 
 def summary(fits: pd.DataFrame, cases: list[str]) -> str:
-    """Markdown: mean class SHD / mean seconds. A dash marks a case that ran over the limit."""
+    """Markdown: mean class SHD / mean seconds. A dash marks a case that ran over the limit.
+
+    The last columns are the geometric mean and the largest of the cases' ratios to GES's time.
+    """
     fits = fits[fits.case.isin(cases)]
     means = fits.groupby(["tool", "case"])[["class_shd", "seconds"]].mean(skipna=False)
-    lines = [["", *cases, "sum", "peak MB"], ["---"] * (len(cases) + 3)]
+    lines = [["", *cases, "sum", "peak MB", "× GES", "at most"], ["---"] * (len(cases) + 5)]
     for tool in (tool for tool in TOOLS if tool in set(fits.tool)):
         own = means.loc[tool].reindex(cases)
         cells = [*own.to_numpy(), own.sum(skipna=False).to_numpy()]
         shown = [
             "–" if np.isnan(errors) else f"{errors:.0f} / {time:.2g}" for errors, time in cells
         ]
-        lines.append([tool, *shown, f"{fits.megabytes[fits.tool == tool].max():.0f}"])
+        ratios = own.seconds / means.seconds.get("andrey-ges", np.nan)
+        typical, peak = np.exp(np.log(ratios).mean()), fits.megabytes[fits.tool == tool].max()
+        lines.append([tool, *shown, f"{peak:.0f}", f"{typical:.2f}", f"{ratios.max():.2f}"])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -134,7 +143,9 @@ def main() -> None:
         ["leafwise", *FOR_NUMBERS] if mixed else [own for own in TOOLS if own not in FOR_NUMBERS]
     )
     parser.add_argument("--tools", nargs="+", default=tools, choices=TOOLS)
-    parser.add_argument("--cases", nargs="+", default=MIXED if mixed else MAIN + FURTHER)
+    parser.add_argument(
+        "--cases", nargs="+", default=MIXED if mixed else MAIN + FURTHER + REALISTIC
+    )
     parser.add_argument(
         "--rows", nargs="+", type=int, default=[5000, 500] if mixed else [10_000, 1000]
     )
@@ -163,7 +174,7 @@ def main() -> None:
             )
             fits = pd.DataFrame([[*key, *values] for key, values in done.items()], columns=columns)
             fits.to_csv(options.output, index=False)
-    for rows, suite in product(options.rows, (MAIN, [c for c in options.cases if c not in MAIN])):
+    for rows, suite in product(options.rows, (MAIN + FURTHER, REALISTIC, MIXED)):
         if cases := [case for case in suite if case in options.cases]:
             print(f"\n{rows:,} rows\n\n{summary(fits[fits.rows == rows], cases)}")
 

@@ -34,8 +34,9 @@ LARGEST = {"wide": (1000, 10_000, (3, 6)), "long": (50, 1_000_000, (3, 6))}  # f
 METHODS = ["search", "pc", "ocd", "score+pc", "score+binotears", "gam", "binotears"]
 FEATURES = [
     *("logistic", "blanks", "weights", "counts", "interventions"),
-    *("knowledge", "bootstrap", "query"),
+    *("numbers", "clusters", "knowledge", "bootstrap", "query", "effect", "figure"),
 ]
+QUESTIONS = ["query", "effect", "figure"]  # of a saved result
 DOORS = ["function", "command", "workflow"]
 KEYS = ["task", "shape", "door"]
 
@@ -60,6 +61,11 @@ def write_case(task: str, shape: tuple, folder: Path) -> dict:
         frame, options[task] = frame.astype(str).value_counts().reset_index(), "count"
     elif task == "blanks":
         frame = frame.mask(rng.random(frame.shape) < 0.1)
+    elif task == "numbers":
+        for name in names[::2]:
+            frame[name] = frame[name].cat.codes + rng.normal(size=rows).round(2)
+    elif task == "clusters":
+        frame["extra"], options["cluster"] = np.arange(rows) // 5, "extra"
     elif task == "knowledge":
         options[task] = str(folder / "knowledge.yaml")
         Path(options[task]).write_text(json.dumps({"tiers": [names[::2], names[1::2]]}))
@@ -77,13 +83,22 @@ def prepare(task: str, door: str, options: dict, folder: Path):
         line = [sys.executable, "-m", "leafwise", *map(str, arguments)]
         return lambda: subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
-    if task == "query":
+    if task in QUESTIONS:
         result = leafwise.discover(table)
         result.save(folder / "asked", report=False)
         cause, effect = result.order[0], result.order[-1]
-        if door == "function":
-            return lambda: result.query(effect, do={cause: "level 0"})
-        return command("query", "asked", effect, "--do", f"{cause}=level 0")
+        function, arguments = {
+            "query": (
+                lambda: result.query(effect, do={cause: "level 0"}),
+                [effect, "--do", f"{cause}=level 0"],
+            ),
+            "effect": (
+                lambda: result.effect(cause, effect, "level 1", "level 0"),
+                [cause, effect, "--treated", "level 1", "--control", "level 0"],
+            ),
+            "figure": (lambda: result.figure(folder / "graph.pdf"), ["graph.pdf"]),
+        }[task]
+        return function if door == "function" else command(task, "asked", *arguments)
     if door == "function":
         return lambda: leafwise.discover(table, method, **options).save(folder / "saved")
     if door == "command":
@@ -143,7 +158,7 @@ def main() -> None:
     for task in options.tasks:
         measure(task, "small", "function")  # imports and compilation are not timed
         shapes = [*SHAPES, *(LARGEST if task == "search" else ())]
-        for shape, door in itertools.product(shapes, DOORS[: 2 if task == "query" else 3]):
+        for shape, door in itertools.product(shapes, DOORS[: 2 if task in QUESTIONS else 3]):
             quick = door == "function" or done[task, shape, "function"][0] < options.limit
             if quick and (task, shape, door) not in done:
                 done[task, shape, door] = measure(task, shape, door)

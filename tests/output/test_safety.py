@@ -22,7 +22,13 @@ def results():
 
 def identity(result):
     tables = table_digest(result.table), table_digest(result.filled)
-    return tables, result.edges.to_json(), result.probabilities.to_json(), result.order, result.notes
+    return (
+        tables,
+        result.edges.to_json(),
+        result.probabilities.to_json(),
+        result.order,
+        result.notes,
+    )
 
 
 def save_until(result, folder, lines, stop):

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from leafwise.runtime.compiled import inlined, kernel, subroutine
+from leafwise.runtime.compiled import in_place, inlined, kernel
 from leafwise.search.anneal import Landscape
 
 _NEGLIGIBLE = 12.0  # temperatures behind the best family that fits
@@ -70,7 +70,7 @@ def sample_families(
                 visits[family] += 1
 
 
-@subroutine
+@in_place
 def _relink(
     land: Landscape,
     node: int,
@@ -95,7 +95,7 @@ def _relink(
     held[node] = mask
 
 
-@inlined
+@in_place
 def _mark_descendants(
     land: Landscape,
     children: np.ndarray,
@@ -118,7 +118,7 @@ def _mark_descendants(
                 size += 1
 
 
-@inlined
+@in_place
 def _marked(land: Landscape, node: int, marks: np.ndarray, move: int) -> int:
     """The mask of the node's candidates that are marked."""
     mask = 0
@@ -127,7 +127,7 @@ def _marked(land: Landscape, node: int, marks: np.ndarray, move: int) -> int:
     return mask
 
 
-@inlined
+@in_place
 def _weigh(
     land: Landscape, node: int, banned: int, needed: int, temperature: float
 ) -> tuple[float, float, int]:
@@ -146,7 +146,7 @@ def _weigh(
     return scores[best] / temperature + math.log(total), total, best
 
 
-@inlined
+@in_place
 def _draw(
     land: Landscape,
     weighed: tuple[float, float, int],

@@ -18,8 +18,8 @@ _ALL_FAMILIES_UP_TO = 6  # variables
 _PLAUSIBLE = 7.0  # nats behind one of its own subsets, within which a family is kept
 _CHAINS, _RESTARTS = 4, 2  # fixed, so that threads cannot change the result
 _WARM, _COOLING_SWEEPS = 4.0, 8  # each restart begins so, to cross the valleys between classes
-_SCOUTING, _SCOUTING_ROUNDS, _SCOUTING_SWEEPS = 1.5, 2, 15
-_SWEEPS, _SWEEPS_IF_NARROW = 40, 2400  # after each restart; a narrow table's cost next to nothing
+_SCOUTING, _SCOUTING_ROUNDS, _SCOUTING_SWEEPS = 1.5, 2, 8
+_SWEEPS, _SWEEPS_IF_NARROW = 20, 2400  # after each restart; a narrow table's cost next to nothing
 _MOVES = 4000  # at least, in that time
 _DISAGREEMENT = 0.6  # between two chains' probabilities of one pair's being joined
 

@@ -4,10 +4,10 @@ import numpy as np
 from numba import uint32, uint64
 
 from leafwise.counting.instructions import popcount
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 
 
-@subroutine
+@in_place
 def combine(index: np.ndarray, scale: int, column: np.ndarray, step: int, out: np.ndarray) -> None:
     """A loop of its own, which vectorises: fused into the scatter it takes twice as long."""
     for row in range(len(index)):
@@ -48,7 +48,7 @@ def configurations(
     return index, int(size)
 
 
-@subroutine
+@in_place
 def scatter(cells: np.ndarray, weights: np.ndarray, table: np.ndarray) -> None:
     """table[cell] = the weight of the rows in that cell."""
     for cell in range(len(table)):
@@ -68,7 +68,7 @@ def intersect(sets: np.ndarray, splitters: np.ndarray) -> np.ndarray:
     return parts
 
 
-@subroutine
+@in_place
 def count_common(one: np.ndarray, other: np.ndarray) -> int:
     count = 0
     for word in range(len(one)):
@@ -76,7 +76,7 @@ def count_common(one: np.ndarray, other: np.ndarray) -> int:
     return count
 
 
-@subroutine
+@in_place
 def count_bits(
     cells: np.ndarray, totals: np.ndarray, splitters: np.ndarray, table: np.ndarray
 ) -> None:

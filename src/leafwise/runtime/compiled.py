@@ -82,16 +82,20 @@ def subroutine(function: Callable[..., Any]) -> Any:
     return numba.njit(function, **options)
 
 
-def inlined(function: Callable[..., Any]) -> Any:
-    """A step of a hot loop, where a call would spend its time on counting references to arrays."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "inline": "always"}
+def in_place(function: Callable[..., Any]) -> Any:
+    """A subroutine that allocates nothing, and so need not count references to its arrays.
+
+    In a hot loop that counting would take longer than the work. Its sums may be reordered, which
+    lets them vectorise.
+    """
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+    options["fastmath"] = {"reassoc", *_OPTIONS["fastmath"]}
     return numba.njit(function, **options)
 
 
-def summing(function: Callable[..., Any]) -> Any:
-    """A subroutine whose sums may be reordered, which lets them vectorise."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
-    options["fastmath"] = {"reassoc", *_OPTIONS["fastmath"]}
+def inlined(function: Callable[..., Any]) -> Any:
+    """A step of a hot loop that is too small to be worth a call."""
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "inline": "always"}
     return numba.njit(function, **options)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from leafwise.counting.instructions import FLOAT_LANES, add_multiple, multiply_vector
 from leafwise.counting.sample import FIXED_POINT_TOTAL
 from leafwise.counting.special import log
-from leafwise.runtime.compiled import kernel, subroutine, summing
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 from leafwise.scoring.dirichlet import COMPONENTS, Prior, table_score
 from leafwise.scoring.subject import Family, Subject
 
@@ -142,7 +142,7 @@ def _fit(
     return likelihood, factors
 
 
-@subroutine
+@in_place
 def _rescale(
     odds: np.ndarray,
     totals: np.ndarray,
@@ -153,7 +153,9 @@ def _rescale(
     norms: np.ndarray,
 ) -> None:
     """Apply one parent's step to the odds, and sum the next parent's margin into `expected`."""
-    expected[:], lanes = 0.0, odds.shape[1]
+    lanes = odds.shape[1]
+    for cell in range(expected.size):
+        expected.flat[cell] = 0.0
     for row in range(len(odds)):
         own, norm = column[row] * lanes, 1e-300
         for lane in range(0, lanes, FLOAT_LANES):
@@ -165,7 +167,7 @@ def _rescale(
             add_multiple(expected, other + lane, odds, row * lanes + lane, share)
 
 
-@summing
+@in_place
 def _likelihood(
     observed: np.ndarray,
     factors: np.ndarray,
@@ -174,11 +176,11 @@ def _likelihood(
     norms: np.ndarray,
 ) -> float:
     """The margins are sufficient, so each configuration needs only one logarithm."""
-    total, counts, odds = 0.0, observed.ravel(), factors.ravel()
+    total = 0.0
     for count in marginal:
         total += count * log(count + _TINY)
-    for cell in range(len(counts)):
-        total += counts[cell] * log(odds[cell] + 1e-300)
+    for cell in range(observed.size):
+        total += observed.flat[cell] * log(factors.flat[cell] + 1e-300)
     for row in range(len(totals)):
         total -= totals[row] * log(norms[row])
     return total

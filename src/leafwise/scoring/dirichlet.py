@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.counting.special import log, log_gamma, stirling
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 
 SCORES = ("adaptive", "bic", "bdeu")
 _ADAPTIVE, _BIC = 0, 1
@@ -123,7 +123,7 @@ def _component_scores(table: np.ndarray, unit: float, prior: Prior, out: np.ndar
     _charge_for_centre(individuals * unit, occupied, prior, out)
 
 
-@subroutine
+@in_place
 def _charge_for_centre(individuals: float, occupied: int, prior: Prior, out: np.ndarray) -> None:
     """A prior centred on the marginal has seen the data, and pays for it (Laplace, Jeffreys)."""
     levels = len(prior.concentration) - 1

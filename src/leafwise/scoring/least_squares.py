@@ -12,7 +12,7 @@ import numpy as np
 
 from leafwise.counting.instructions import popcount
 from leafwise.counting.special import log
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 from leafwise.scoring.moments import Moments
 
 _LEAST_LEFT = 1e-6  # of a variance, whatever rounding does
@@ -41,7 +41,7 @@ def term_price(coefficients: int, gain: float, individuals: float) -> float:
     return min(coefficients * each, fitted)
 
 
-@subroutine
+@in_place
 def append_column(
     correlations: np.ndarray, factor: np.ndarray, members: np.ndarray, size: int, extra: float
 ) -> float:
@@ -75,7 +75,7 @@ def _start(
     return _Work(factors, members, np.zeros(room + 1), outputs, individuals)
 
 
-@subroutine
+@in_place
 def _hold(moments: Moments, work: _Work, parent: int, term: int, start: int, held: int) -> int:
     """Make the rows from `start` this term's, keeping those that already are. Returns their end."""
     factors, members, running, outputs, _ = work
@@ -93,7 +93,7 @@ def _hold(moments: Moments, work: _Work, parent: int, term: int, start: int, hel
     return size
 
 
-@subroutine
+@in_place
 def _add_best_term(
     moments: Moments, work: _Work, parent: int, start: int, columns: int
 ) -> tuple[int, int, float]:
@@ -138,7 +138,7 @@ def guide_scores(
     return scores
 
 
-@subroutine
+@in_place
 def _guide_columns(moments: Moments, variable: int) -> int:
     return _ORDERED_GUIDE_COLUMNS if moments.terms[variable, 1] else _GUIDE_COLUMNS
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.counting.special import log, single_exp, single_log
-from leafwise.runtime.compiled import kernel, subroutine, summing
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 
 BLOCK = 256  # cells, whose work stays in the fastest cache
 _MEMORY = 8  # steps that L-BFGS remembers
@@ -30,6 +30,15 @@ class _Problem(NamedTuple):
     contrasts: np.ndarray  # [contrast, level]
     responding: int  # the first contrasts, which have slopes
     statistics: np.ndarray  # [parameter]: the intercepts, then each responding contrast's slopes
+
+
+class _Work(NamedTuple):
+    """In single precision, for one block."""
+
+    contrasts: np.ndarray
+    odds: np.ndarray  # [level, cell]
+    line: np.ndarray  # [cell]
+    norm: np.ndarray  # [cell]
 
 
 @kernel
@@ -147,40 +156,52 @@ def _decorrelated(vector: np.ndarray, factor: np.ndarray, first: int) -> np.ndar
 @subroutine
 def _evaluate(problem: _Problem, theta: np.ndarray) -> tuple[float, np.ndarray]:
     """The penalised gain, and its gradient."""
-    inputs, totals, log_marginal, contrasts, responding, statistics = problem
+    inputs, _, log_marginal, contrasts, responding, statistics = problem
     gain, gradient = _dot(theta, statistics) - _RIDGE / 2 * _dot(theta, theta), statistics.copy()
     _add(gradient, -_RIDGE, theta)
     intercepts, expected = log_marginal.copy(), np.zeros(len(log_marginal))
     for j in range(len(contrasts)):
         _add(intercepts, theta[j], contrasts[j])
     slopes = theta[len(contrasts) :].astype(np.float32).reshape(responding, len(inputs))
-    weights = contrasts.astype(np.float32)
     odds, room = np.empty((len(intercepts), BLOCK), np.float32), np.empty((2, BLOCK), np.float32)
-    for start in range(0, len(totals), BLOCK):
-        line, norm = room[0], room[1]
-        for level in range(len(intercepts)):
-            _fill(odds[level], np.float32(intercepts[level]))
-        for j in range(responding):
-            _fill(line, np.float32(0))
-            for k in range(len(inputs)):
-                _add_block(line, slopes[j, k], inputs[k][start:])
-            for level in range(len(intercepts)):
-                _add_block(odds[level], weights[j, level], line)
-        gain -= _normalise(odds, totals[start:], norm, expected)
-        for j in range(responding):
-            _fill(line, np.float32(0))
-            for level in range(len(intercepts)):
-                _add_block(line, weights[j, level], odds[level])
-            for k in range(len(inputs)):
-                gradient[len(contrasts) + j * len(inputs) + k] -= _dot_block(
-                    line, inputs[k][start:]
-                )
+    work = _Work(contrasts.astype(np.float32), odds, room[0], room[1])
+    gain -= _all_blocks(problem, intercepts, slopes, work, expected, gradient[len(contrasts) :])
     for j in range(len(contrasts)):
         gradient[j] -= _dot(expected, contrasts[j])
     return gain, gradient
 
 
-@summing
+@in_place
+def _all_blocks(
+    problem: _Problem,
+    intercepts: np.ndarray,  # [level]
+    slopes: np.ndarray,  # [contrast, input]
+    work: _Work,
+    expected: np.ndarray,  # in/out [level]: takes the expected counts
+    gradient: np.ndarray,  # in/out [contrast × input]: loses the expected statistics
+) -> float:
+    """The weighted sum of log Z."""
+    (contrasts, odds, line, norm), inputs, total = work, problem.inputs, 0.0
+    for start in range(0, len(problem.totals), BLOCK):
+        for level in range(len(intercepts)):
+            _fill(odds[level], np.float32(intercepts[level]))
+        for j in range(len(slopes)):
+            _fill(line, np.float32(0))
+            for k in range(len(inputs)):
+                _add_block(line, slopes[j, k], inputs[k][start:])
+            for level in range(len(intercepts)):
+                _add_block(odds[level], contrasts[j, level], line)
+        total += _normalise(odds, problem.totals[start:], norm, expected)
+        for j in range(len(slopes)):
+            _fill(line, np.float32(0))
+            for level in range(len(intercepts)):
+                _add_block(line, contrasts[j, level], odds[level])
+            for k in range(len(inputs)):
+                gradient[j * len(inputs) + k] -= _dot_block(line, inputs[k][start:])
+    return total
+
+
+@in_place
 def _normalise(
     odds: np.ndarray, weights: np.ndarray, norm: np.ndarray, expected: np.ndarray
 ) -> float:
@@ -215,7 +236,7 @@ def _normalise(
     return total
 
 
-@summing
+@in_place
 def _dot_block(one: np.ndarray, other: np.ndarray) -> np.float32:
     total = np.float32(0)
     for cell in range(BLOCK):
@@ -223,13 +244,13 @@ def _dot_block(one: np.ndarray, other: np.ndarray) -> np.float32:
     return total
 
 
-@subroutine
+@in_place
 def _add_block(target: np.ndarray, factor: np.float32, source: np.ndarray) -> None:
     for cell in range(BLOCK):
         target[cell] += factor * source[cell]
 
 
-@summing
+@in_place
 def _dot(one: np.ndarray, other: np.ndarray) -> float:
     total = 0.0
     for k in range(len(one)):
@@ -237,13 +258,13 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
     return total
 
 
-@subroutine
+@in_place
 def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for k in range(len(target)):
         target[k] += factor * source[k]
 
 
-@subroutine
+@in_place
 def _fill(target: np.ndarray, value: float) -> None:
     for k in range(len(target)):
         target[k] = value

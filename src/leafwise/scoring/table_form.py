@@ -16,7 +16,7 @@ from leafwise.counting.counts import (
     scatter,
 )
 from leafwise.counting.sample import Child, Sample
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 from leafwise.scoring.dirichlet import COMPONENTS, Prior, table_score
 from leafwise.scoring.subject import Family, Subject
 
@@ -81,7 +81,7 @@ def extension_scores(
     return scores
 
 
-@subroutine
+@in_place
 def _bits_pay(child: Child, base_cells: float, extra_levels: int, extras: int) -> bool:
     """Building the base's bit sets costs about two more popcounts each, which the extras share."""
     words, passes = child.bits.shape[1], base_cells * (extra_levels - 1 + 2 / extras)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafwise.runtime.compiled import inlined, kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel
 from leafwise.search.pool import Pool
 
 _FROZEN, _FROZEN_SWEEPS = 1e-3, 3  # the last temperature, at which only gains are taken
@@ -56,7 +56,7 @@ def build_landscape(
     return Landscape(first_family, masks, scores, first_link, links % count, bits[0], bits[1])
 
 
-@subroutine
+@in_place
 def _first_within(masks: np.ndarray, family: int, allowed: int) -> int:
     """The best family inside `allowed`, from this one on."""
     while masks[np.uint64(family)] & ~allowed:
@@ -79,7 +79,7 @@ def best_families(land: Landscape, place: np.ndarray) -> tuple[np.ndarray, np.nd
     return allowed, chosen
 
 
-@subroutine
+@in_place
 def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None:
     """Insertion sort by the far end's place: the links are nearly sorted from the last sweep."""
     for end in range(1, len(links)):
@@ -90,7 +90,7 @@ def _sort_links(links: np.ndarray, other: np.ndarray, place: np.ndarray) -> None
         links[at] = link
 
 
-@subroutine
+@in_place
 def pick(gains: np.ndarray, temperature: float, chance: float) -> int:
     """A gap drawn with probability proportional to exp(gain / temperature). Overwrites `gains`."""
     top, total = -np.inf, 0.0
@@ -149,7 +149,7 @@ def sweep(
     return allowed, chosen
 
 
-@inlined
+@in_place
 def _weigh_gaps(land: Landscape, state: _State, node: int, around: np.ndarray) -> None:
     """From the last gap to the first, the node loses candidates and its neighbours gain it."""
     first_family, masks, scores, _, other, bit_here, bit_there = land
@@ -177,7 +177,7 @@ def _weigh_gaps(land: Landscape, state: _State, node: int, around: np.ndarray) -
                 elsewhere += scores[with_mover[far]] - scores[without[far]]
 
 
-@inlined
+@in_place
 def move_into(
     other: np.ndarray, place: np.ndarray, node: int, around: np.ndarray, gap: int, chance: float
 ) -> bool:
@@ -192,7 +192,7 @@ def move_into(
     return fits
 
 
-@inlined
+@in_place
 def _record_move(land: Landscape, state: _State, node: int, around: np.ndarray, gap: int) -> None:
     allowed, chosen, _, own, with_mover, without = state
     chosen[node], allowed[node] = own[gap], 0

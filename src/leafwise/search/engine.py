@@ -29,7 +29,7 @@ class Effort(NamedTuple):
 
 EFFORTS = {
     "fast": Effort(Pace(rounds=2, patience=1, sweeps=40)),
-    "default": Effort(Pace(rounds=6, patience=2, sweeps=100), beam_width=128, seconds=1.0),
+    "default": Effort(Pace(rounds=6, patience=2, sweeps=60), beam_width=128, seconds=1.0),
     "thorough": Effort(Pace(rounds=20, patience=5, sweeps=400), beam_width=800, seconds=30.0),
 }
 PHASES = 3
@@ -65,7 +65,6 @@ class Search:
         """Calls `advance` after each phase. It starts from the `order`, if there is one."""
         one_round = effort.pace._replace(rounds=1)
         self.sketch(order)
-        self.rounds.improve(one_round, self._propose)
         advance()
         self._adapt_score()
         self.improve(effort.pace)
@@ -161,6 +160,8 @@ class Search:
                         pool.add(family)
         elif trends:  # tables know neither order nor values, so least squares proposes too
             self._suggest_sketched(pool, blanket)
+        if self._has_trends and node in trends:
+            return  # tables are no guide to its families
         winners = pool.explore(places)
         if self.score.is_discounted(node):  # then its tables are no lower bound
             for family in list(map(pool.family, dict.fromkeys(winners.tolist()))):
@@ -170,7 +171,7 @@ class Search:
     def _suggest_sketched(self, pool: Pool, blanket: Family) -> None:
         sketch = self._sketches[pool.variable]
         sketch.widen(self.rounds.graph.parents[pool.variable], blanket)
-        winners = np.unique(sketch.explore(self.rounds.places))
+        winners = np.unique(sketch.explore(self.rounds.places[:1]))
         # A regression is quick, and gains much from the shape of its noise, which no guide sees.
         if self.score.layouts.basis.continuous[pool.variable]:
             for family in map(sketch.family, winners.tolist()):
@@ -186,8 +187,7 @@ class Search:
         is_table = self.score.form(pool.variable, family) == "table"
         error = 0.0 if is_table else pool.score(family) - empty - sketched
         estimates = empty + gains + error * (gains / max(sketched, 1)).clip(0, 1)
-        for mask, estimate in zip(masks.tolist(), estimates.tolist(), strict=True):
-            pool.suggest(sketch.family(mask), estimate)
+        pool.suggest(sketch.candidates, masks, estimates)
 
     def _rule_out_leaks(self) -> bool:
         """Forbid the pairs that only coarse answers link. Returns whether the graph had one."""

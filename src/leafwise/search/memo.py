@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafwise.counting.instructions import popcount
-from leafwise.runtime.compiled import kernel, subroutine
+from leafwise.runtime.compiled import in_place, kernel, subroutine
 from leafwise.scoring.guide import Guide, guided
 
 MAX_CANDIDATES = 62  # the bits of a mask
@@ -33,7 +33,7 @@ def empty_memo(capacity: int) -> Memo:
     return Memo(masks, np.empty(capacity), slots, np.zeros(1, np.int64))
 
 
-@subroutine
+@in_place
 def _slot(masks: np.ndarray, slots: np.ndarray, mask: int) -> int:
     slot = ((mask * _SCRAMBLE) >> 33) & (len(slots) - 1)
     while slots[slot] and masks[slots[slot] - 1] != mask:
@@ -52,16 +52,23 @@ def remember(memo: Memo, masks: np.ndarray, scores: np.ndarray) -> None:
 
 
 @kernel
-def correct(memo: Memo, mask: int, score: float, is_exact: bool) -> bool:
-    """An estimate can only raise a set's figure. Returns whether an exact score lowered it."""
+def correct(memo: Memo, mask: int, score: float) -> bool:
+    """Enter a set's exact score. Returns whether that lowered its figure."""
     entry = memo.slots[_slot(memo.masks, memo.slots, mask)] - 1
     if entry >= 0 and score < memo.scores[entry] + _SAME:
-        if not is_exact:
-            return False
         too_high, memo.scores[entry] = score < memo.scores[entry] - _SAME, score
         return too_high
     remember(memo, np.full(1, mask), np.full(1, score))
     return False
+
+
+@kernel
+def raise_figures(memo: Memo, masks: np.ndarray, estimates: np.ndarray) -> None:
+    """An estimate can only raise a set's figure."""
+    for place, mask in enumerate(masks):
+        entry = memo.slots[_slot(memo.masks, memo.slots, mask)] - 1
+        if entry < 0 or estimates[place] >= memo.scores[entry] + _SAME:
+            remember(memo, masks[place : place + 1], estimates[place : place + 1])
 
 
 @subroutine
@@ -73,7 +80,7 @@ def _members(mask: int, values: np.ndarray) -> np.ndarray:
     return members
 
 
-@subroutine
+@in_place
 def _unscored(memo: Memo, base: int, extras: int) -> int:
     """The extras whose union with the base is not in the memo."""
     unscored = 0
@@ -85,7 +92,7 @@ def _unscored(memo: Memo, base: int, extras: int) -> int:
     return unscored
 
 
-@subroutine
+@in_place
 def _best_within(memo: Memo, good: np.ndarray, fresh: int, allowed: int) -> int:
     """The best entry inside `allowed`, among the `good` ones (best first) and the fresh ones."""
     masks, scores = memo.masks, memo.scores

@@ -72,14 +72,25 @@ class Pool:
         if family in self.exact:
             return
         if (mask := self._make_room(family)) is not None:
-            if compiled.correct(self.memo, mask, self.score(family), True):
+            if compiled.correct(self.memo, mask, self.score(family)):
                 self.good, self.sifted = self.good[:0], 0  # the old figure may have hidden others
             self.exact.add(family)
 
-    def suggest(self, family: Family, estimate: float) -> None:
-        """Let a chain try the family. It is scored only if one ends with it."""
-        if family not in self.exact and (mask := self._make_room(family)) is not None:
-            compiled.correct(self.memo, mask, estimate, False)
+    def suggest(self, candidates: np.ndarray, masks: np.ndarray, estimates: np.ndarray) -> None:
+        """Let a chain try these families, which are masks over another pool's candidates.
+
+        One is scored only if a chain ends with it.
+        """
+        members = (masks[:, None] >> np.arange(len(candidates)) & 1).astype(bool)
+        best_first = members[np.argsort(-estimates, kind="stable")].nonzero()[1]
+        self._admit(candidates[best_first].tolist(), most=MAX_CANDIDATES * 3 // 4)
+        slots = np.array([self.slot.get(parent, -1) for parent in candidates.tolist()], np.int64)
+        own = members @ (1 << slots.clip(0))
+        is_new = ~np.isin(own, [self.mask(family) for family in self.exact])
+        kept = is_new & ~members[:, slots < 0].any(axis=1)
+        while self.memo.size[0] + len(own) > len(self.memo.masks):
+            self._enlarge()
+        compiled.raise_figures(self.memo, own[kept], estimates[kept])
 
     def _make_room(self, family: Family) -> int | None:
         """Returns its mask, unless it has too many members."""

@@ -67,7 +67,7 @@ class Rounds:
         def score(pool: Pool) -> float:
             return pool.score(parents[pool.variable])
 
-        scores = self.means.deadline.map(score, self.pools, threads=1)
+        scores = self.means.deadline.map(score, self.pools, self.means.threads)
         return Graph(parents, np.array([-np.inf if own is None else own for own in scores]))
 
     def consider(self, graph: Graph) -> None:
@@ -102,15 +102,15 @@ class Rounds:
     def _anneal(self, sweeps: int) -> None:
         land = self.landscape()
 
-        def chain(start: tuple[float, np.random.Generator]) -> tuple[np.ndarray, Graph]:
+        def chain(start: tuple[float, np.random.Generator]) -> tuple[np.ndarray, list[Family]]:
             place = anneal(land, self.places[0], cooling(start[0], sweeps), start[1])
             chosen = best_families(land, place)[1]
-            parents = list(map(Pool.family, self.pools, land.masks[chosen].tolist()))
-            return place, self.scored(parents)
+            return place, list(map(Pool.family, self.pools, land.masks[chosen].tolist()))
 
         rng, threads, deadline = self.means
         starts = list(zip(self.temperatures, rng.spawn(len(self.temperatures)), strict=True))
-        for place, graph in filter(None, deadline.map(chain, starts, threads)):
+        for place, parents in filter(None, deadline.map(chain, starts, threads)):
+            graph = self.scored(parents)
             self.consider(graph)
             self.places[1] = place
             for pool, family in zip(self.pools, graph.parents, strict=True):

@@ -18,6 +18,10 @@ from leafwise.study.fill_numbers import fill_number
 from leafwise.study.forest import pairwise_forest
 from leafwise.table.table import MISSING, Table
 
+_SEARCHES_IF_ALL_BLANK = 12
+_BLANK_COLUMN = (0.09, 0.4)  # a column with more than each of these shares blank adds a search
+_SWEEPS_WITH_NUMBERS = 2  # the last of a graph's; the others fill only bins
+
 
 class Imputation(NamedTuple):
     observed: Table  # the table, with each individual that has a blank on a row of its own
@@ -33,10 +37,10 @@ def impute(
     rng = np.random.default_rng([seed, 1])
     observed = table.expanded(~table.observed(range(table.variables)))
     completed = _copy(observed)
-    _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng)
+    _redraw(completed, observed, observed, np.zeros_like(constraints.required), rng, False)
     _settle(completed, observed, observed, pairwise_forest(observed), rng)
     dag = constraints.required
-    for step in range(3 + int(8 * (observed.codes == MISSING).mean())):
+    for step in range(_searches(observed)):
         if deadline.passed():
             break
         # Bins are enough for this graph, and far quicker.
@@ -50,6 +54,13 @@ def impute(
     return Imputation(observed, replace(completed), dag)
 
 
+def _searches(observed: Table) -> int:
+    """How often the graph is learned anew. For a few scattered blanks, the tree will do."""
+    shares = (observed.codes == MISSING) @ observed.counts / observed.rows
+    steps = int(_SEARCHES_IF_ALL_BLANK * shares.mean())
+    return steps + int(np.searchsorted(_BLANK_COLUMN, shares.max()))
+
+
 def _settle(
     completed: Table, start: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
 ) -> None:
@@ -58,12 +69,19 @@ def _settle(
     It converges slowly where an edge's ends are seldom observed together, so it then runs longer.
     """
     together = min((observed.observed(edge).mean() for edge in edges_of(dag)), default=1.0)
-    for sweep in range(min(max(round(1.5 / (together + 1e-3)), 2), 20)):
-        _redraw(completed, completed if sweep else start, observed, dag, rng)
+    sweeps = min(max(round(1.5 / (together + 1e-3)), 2), 20)
+    for sweep in range(sweeps):
+        with_numbers = sweeps - sweep <= _SWEEPS_WITH_NUMBERS
+        _redraw(completed, completed if sweep else start, observed, dag, rng, with_numbers)
 
 
 def _redraw(
-    completed: Table, fitted_on: Table, observed: Table, dag: np.ndarray, rng: np.random.Generator
+    completed: Table,
+    fitted_on: Table,
+    observed: Table,
+    dag: np.ndarray,
+    rng: np.random.Generator,
+    with_numbers: bool,
 ) -> None:
     """One Gibbs sweep over the blank cells, in place."""
     network, children = fit_network(fitted_on, dag), parents_of(dag.T)
@@ -74,7 +92,7 @@ def _redraw(
             was_set = None if completed.intervened is None else completed.intervened[:, rows]
             chances = network.conditional(variable, codes, children[variable], was_set)
             completed.codes[variable, rows] = draw(chances, rng)
-            if observed.scale(variable).kind == "number":
+            if with_numbers and observed.scale(variable).kind == "number":
                 fill_number(completed, observed, variable, blankets[variable], rng)
 
 

@@ -99,7 +99,12 @@ def _write(path: str | Path, stored: pa.Table, about: dict[str, Any]) -> None:
         "leafwise": json.dumps({"format": FORMAT, **about}),
     }
     with atomically(path) as partial:
-        pq.write_table(stored.replace_schema_metadata(metadata), partial, compression="zstd", write_page_checksum=True)
+        pq.write_table(
+            stored.replace_schema_metadata(metadata),
+            partial,
+            compression="zstd",
+            write_page_checksum=True,
+        )
 
 
 def _read(path: str | Path) -> tuple[pa.Table, dict[str, Any]]:
