@@ -11,15 +11,19 @@ import leafwise
 from leafwise.reading.load import load_table
 from leafwise.scoring.basis import level_contrasts
 from leafwise.scoring.latent import latent_moments
-from leafwise.scoring.logistic import logistic_gain
+from leafwise.scoring.logistic import BLOCK, logistic_gain
 from leafwise.scoring.score import Score
 from leafwise.scoring.shape import shape_gain
+from leafwise.scoring.trend_form import trend_form
 from leafwise.settings import Reading
 
 
 def fitted(inputs, counts, contrasts, responding):
-    inputs = stats.zscore(inputs, axis=1).astype(np.float32)
-    return logistic_gain(inputs, np.eye(len(inputs)), counts, contrasts, responding, -np.inf)
+    inputs = (inputs - inputs.mean(axis=1, keepdims=True)) / inputs.std(axis=1, keepdims=True)
+    factor = np.linalg.cholesky(np.atleast_2d(np.corrcoef(inputs)))
+    np.fill_diagonal(factor, 1 / factor.diagonal())
+    padded = np.pad(inputs, ((0, 0), (0, -len(counts) % BLOCK))).astype(np.float32)
+    return logistic_gain(padded, factor, counts, contrasts, responding, -np.inf)
 
 
 def pairs(*names):
@@ -133,3 +137,14 @@ def test_the_shape_gain_is_just_under_the_negentropy(law):
         <= shape_gain(values, np.ones(len(values)), 0.0) / len(values)
         <= exact + 0.003
     )
+
+
+@pytest.mark.parametrize("individuals", [190_000, 900_000_000])
+def test_rounding_makes_no_trend_however_many_the_individuals(individuals):
+    levels = np.arange(1, 6)
+    cells = pd.DataFrame([(a, b) for a in levels for b in levels], columns=["a", "b"])
+    cells["n"] = cells.a * (7 - cells.b) * (individuals // 300)  # exactly independent
+    score = Score(load_table(cells, Reading(counts="n")))
+    subject, size = score.subject(0), 1 + individuals / 4
+    gain = trend_form(subject, (1,), -np.inf) - subject.empty
+    assert gain == pytest.approx(-np.log(size) / 2 - 1, abs=0.1)

@@ -40,7 +40,7 @@ def test_any_method_is_scored_and_a_bad_one_is_a_failed_row(tmp_path):
         assert rows.status[label] == status and reason in rows.reason[label]
     assert (rows.skeleton_f1[:5] > 0.6).all() and rows.brier[:5].notna().all()
     assert "said" in next(folder.glob("results/**/silent-*/logs/command.log")).read_text()
-    assert not list(tmp_path.rglob("oops")) and not list(tmp_path.rglob(".partial*"))
+    assert not list(tmp_path.rglob("oops")) and len(list(tmp_path.rglob("*-*/edges.csv"))) == 2
     assert ["sleep", "271"] not in [own.info["cmdline"] for own in psutil.process_iter(["cmdline"])]
     assert len(printed.splitlines()) < 45 and "5 of 9 fits finished" in printed
 

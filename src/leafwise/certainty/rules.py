@@ -5,6 +5,7 @@ rule fires only on premises that the `Witness` has seen and for a mark that it f
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import combinations, permutations
 from typing import NamedTuple, Protocol
 
@@ -38,6 +39,7 @@ class Marks:
     def __init__(self, skeleton: np.ndarray, witness: Witness) -> None:
         self.at, self.witness = skeleton.astype(np.int8) * CIRCLE, witness
         self.around = parents_of(skeleton)
+        self._screens_off = cache(witness.screens_off)
         self.reasons: dict[tuple[int, int], Reason] = {}
         self._edges = edges_of(skeleton)
 
@@ -94,7 +96,7 @@ class Marks:
         if self._is_open(a, b, TAIL):
             for w in self.around[a]:
                 apart = w != b and not self.at[w, b]
-                if apart and self.at[w, a] == HEAD and self.witness.screens_off(w, a, b):
+                if apart and self.at[w, a] == HEAD and self._screens_off(w, a, b):
                     return self.settle(a, b, Reason("screening", (w,)), tail=True)
         return False
 
@@ -111,7 +113,7 @@ class Marks:
         if self._is_open(a, b, HEAD):
             sides = [v for v in self.around[a] if self.at[v, b] == HEAD and self.at[v, a] != HEAD]
             for one, other in combinations(sides, 2):
-                if not self.at[one, other] and self.witness.screens_off(one, a, other):
+                if not self.at[one, other] and self._screens_off(one, a, other):
                     return self.settle(a, b, Reason("kite", (one, other)))
         return False
 
@@ -122,7 +124,7 @@ class Marks:
         for m in self.around[a]:
             if self.at[a, m] == HEAD and self._causes(m, b):
                 for w in self._discriminators(m, a, b):
-                    if self._is_open(a, b, TAIL) and self.witness.screens_off(w, a, b):
+                    if self._is_open(a, b, TAIL) and self._screens_off(w, a, b):
                         return self.settle(a, b, Reason("screening", (w,)), tail=True)
                     if self._is_open(b, a, HEAD) and self.witness.is_collider(w, a, b):
                         reason = Reason("collider", (w, b))
@@ -157,10 +159,10 @@ class Marks:
         if self.at[a, b] != HEAD or not self._is_open(a, b, TAIL):
             return False
         firsts = [v for v in self.around[a] if v != b and self._may_lead(a, v)]
+        leads = cache(lambda first: self._leads([a, first], b))
         for one, other in permutations([b, *firsts], 2):
             unshielded = other != b and (one == b or one < other) and not self.at[one, other]
-            both_lead = unshielded and self._leads([a, one], b) and self._leads([a, other], b)
-            if both_lead and self.witness.screens_off(one, a, other):
+            if unshielded and self._screens_off(one, a, other) and leads(one) and leads(other):
                 return self.settle(a, b, Reason("detour", (one, other)), tail=True)
         return False
 
@@ -174,7 +176,7 @@ class Marks:
             if not paths:
                 break
             *_, before, last = path = paths.pop(0)
-            if len(path) > 2 and not self.witness.screens_off(*path[-3:]):
+            if len(path) > 2 and not self._screens_off(*path[-3:]):
                 continue
             if last == goal or self._causes(last, goal):
                 return True

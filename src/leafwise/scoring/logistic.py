@@ -5,14 +5,14 @@
 The contrasts are orthonormal, so the Hessian is near n times the inputs' correlations, and with
 that as a start a few steps suffice. The data enter through their sufficient statistics, and a
 step only sums log Z and its gradient, over blocks of cells in loops that vectorise.
-Within a block the arithmetic is single, and the sums over blocks are double.
+Within a block the arithmetic has the inputs' precision, and the sums over blocks are double.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from leafwise.counting.special import log, single_exp, single_log
+from leafwise.counting.special import exp, log, single_exp, single_log
 from leafwise.runtime.compiled import in_place, kernel, subroutine
 
 BLOCK = 256  # cells, whose work stays in the fastest cache
@@ -33,7 +33,7 @@ class _Problem(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """In single precision, for one block."""
+    """For one block, in the inputs' precision."""
 
     contrasts: np.ndarray
     odds: np.ndarray  # [level, cell]
@@ -52,11 +52,12 @@ def logistic_gain(
 ) -> float:
     """The log likelihood above the marginal's, or -inf once it cannot reach `needed`.
 
-    inputs     in  float32 [input, cell]: standardised, and padded with zeros to whole blocks
+    inputs     in  [input, cell]: standardised, and padded with zeros to whole blocks
     factor     in  [input, input]: their Cholesky factor, with reciprocals on the diagonal
     counts     in  [cell, level]
     contrasts  in  [contrast, level]: the first `responding` have slopes
     """
+    assert inputs.shape[1] % BLOCK == 0
     problem, individuals = _summarise(inputs, counts, contrasts, responding)
     size = len(problem.statistics)
     theta, trial, gradient = np.zeros(size), np.empty(size), problem.statistics.copy()
@@ -89,7 +90,7 @@ def _summarise(
     inputs: np.ndarray, counts: np.ndarray, contrasts: np.ndarray, responding: int
 ) -> tuple[_Problem, float]:
     cells, levels = counts.shape
-    totals, marginal, individuals = np.zeros(inputs.shape[1], np.float32), np.zeros(levels), 0.0
+    totals, marginal, individuals = np.zeros(inputs.shape[1], inputs.dtype), np.zeros(levels), 0.0
     for cell in range(cells):
         for level in range(levels):
             totals[cell] += counts[cell, level]
@@ -162,9 +163,12 @@ def _evaluate(problem: _Problem, theta: np.ndarray) -> tuple[float, np.ndarray]:
     intercepts, expected = log_marginal.copy(), np.zeros(len(log_marginal))
     for j in range(len(contrasts)):
         _add(intercepts, theta[j], contrasts[j])
-    slopes = theta[len(contrasts) :].astype(np.float32).reshape(responding, len(inputs))
-    odds, room = np.empty((len(intercepts), BLOCK), np.float32), np.empty((2, BLOCK), np.float32)
-    work = _Work(contrasts.astype(np.float32), odds, room[0], room[1])
+    slopes = theta[len(contrasts) :].astype(inputs.dtype).reshape(responding, len(inputs))
+    odds, room = (
+        np.empty((len(intercepts), BLOCK), inputs.dtype),
+        np.empty((2, BLOCK), inputs.dtype),
+    )
+    work = _Work(contrasts.astype(inputs.dtype), odds, room[0], room[1])
     gain -= _all_blocks(problem, intercepts, slopes, work, expected, gradient[len(contrasts) :])
     for j in range(len(contrasts)):
         gradient[j] -= _dot(expected, contrasts[j])
@@ -184,16 +188,16 @@ def _all_blocks(
     (contrasts, odds, line, norm), inputs, total = work, problem.inputs, 0.0
     for start in range(0, len(problem.totals), BLOCK):
         for level in range(len(intercepts)):
-            _fill(odds[level], np.float32(intercepts[level]))
+            _fill(odds[level], intercepts[level])
         for j in range(len(slopes)):
-            _fill(line, np.float32(0))
+            _fill(line, 0.0)
             for k in range(len(inputs)):
                 _add_block(line, slopes[j, k], inputs[k][start:])
             for level in range(len(intercepts)):
                 _add_block(odds[level], contrasts[j, level], line)
         total += _normalise(odds, problem.totals[start:], norm, expected)
         for j in range(len(slopes)):
-            _fill(line, np.float32(0))
+            _fill(line, 0.0)
             for level in range(len(intercepts)):
                 _add_block(line, contrasts[j, level], odds[level])
             for k in range(len(inputs)):
@@ -209,7 +213,7 @@ def _normalise(
 
     Returns the weighted sum of log Z.
     """
-    _fill(norm, np.float32(-np.inf))
+    _fill(norm, -np.inf)
     for level in range(len(odds)):
         own = odds[level]
         for cell in range(BLOCK):
@@ -220,12 +224,12 @@ def _normalise(
     for level in range(len(odds)):
         own = odds[level]
         for cell in range(BLOCK):
-            own[cell] = single_exp(own[cell] - norm[cell])
-    _fill(norm, np.float32(0))
+            own[cell] = _exp(own[cell] - norm[cell])
+    _fill(norm, 0.0)
     for level in range(len(odds)):
         _add_block(norm, np.float32(1), odds[level])
     for cell in range(BLOCK):
-        total += np.float64(weights[cell]) * single_log(norm[cell])
+        total += np.float64(weights[cell]) * _log(norm[cell])
         norm[cell] = weights[cell] / norm[cell]
     for level in range(len(odds)):
         own, count = odds[level], np.float32(0)
@@ -234,6 +238,20 @@ def _normalise(
             count += own[cell]
         expected[level] += count
     return total
+
+
+@in_place
+def _exp(x: Any) -> Any:
+    if isinstance(x, np.float32):
+        return single_exp(x)
+    return exp(x)
+
+
+@in_place
+def _log(x: Any) -> Any:
+    if isinstance(x, np.float32):
+        return single_log(x)
+    return log(x)
 
 
 @in_place

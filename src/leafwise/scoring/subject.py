@@ -83,7 +83,7 @@ class Subject:
 
     @cached_property
     def varies(self) -> bool:
-        return np.count_nonzero(self.marginal) > 1
+        return bool(np.count_nonzero(self.marginal) > 1)
 
     @property
     def row_counts(self) -> tuple[np.ndarray, np.ndarray]:

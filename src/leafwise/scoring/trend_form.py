@@ -26,6 +26,7 @@ _ALWAYS_AFFORDABLE, _MOST_WORK, _MOST_ROWS_COUNTED = 2, 1_000_000, 30_000
 # Integer codes and lists of labels are often in no real order, so their trends start behind.
 _DOUBT_OF_ORDER = 1.0
 _NO_TREND = 0.5  # nats more for each such coefficient, so that the additive form keeps its families
+_SINGLE_UP_TO = 200_000  # individuals, for whom single precision errs by under a tenth of a nat
 
 
 class _Case(NamedTuple):
@@ -45,20 +46,21 @@ def trend_form(subject: Subject, parents: Family, floor: float) -> float:
     kinds = {layouts.kinds[member] for member in (variable, *parents)}
     if kinds == {"unordered"} or layouts.basis.continuous[variable] or not subject.varies:
         return -math.inf
-    moments, child, inputs = subject.regressors(parents)
+    moments, child, members = subject.regressors(parents)
     has_number, to_gain, best = "number" in kinds, floor - subject.empty, -math.inf
     case = _Case(
-        child, inputs, *subject.contrasts, subject.individuals, has_number, subject.trusts_order
+        child, members, *subject.contrasts, subject.individuals, has_number, subject.trusts_order
     )
+    precision = np.float32 if subject.individuals <= _SINGLE_UP_TO else np.float64
     for columns, responding, price in _contenders(moments, case, len(subject.mass), to_gain):
         if any(layouts.kinds[parent] == "number" for parent in parents):
             rows, counts = subject.row_counts
         else:
             rows, counts = subject.cells(parents)
         needed = max(to_gain, best) + price
-        gain = _fit(
-            layouts.basis, moments, columns, rows, counts, case.contrasts, responding, needed
-        )
+        inputs = np.zeros((len(columns), -(-len(rows) // BLOCK) * BLOCK), precision)
+        factor = _fill_inputs(layouts.basis, moments, columns, rows, inputs)
+        gain = logistic_gain(inputs, factor, counts, case.contrasts, responding, needed)
         best = max(best, gain - price)
     return subject.empty + best
 
@@ -106,18 +108,10 @@ def _lead(case: _Case, terms: np.ndarray, responding: int) -> float:
 
 
 @kernel
-def _fit(
-    basis: Basis,
-    moments: Moments,
-    columns: np.ndarray,
-    rows: np.ndarray,
-    counts: np.ndarray,
-    contrasts: np.ndarray,
-    responding: int,
-    needed: float,
-) -> float:
-    """`rows` holds an example of each cell, and `counts` is [cell, child level]."""
-    inputs = np.zeros((len(columns), -(-len(rows) // BLOCK) * BLOCK), np.float32)
+def _fill_inputs(
+    basis: Basis, moments: Moments, columns: np.ndarray, rows: np.ndarray, inputs: np.ndarray
+) -> np.ndarray:
+    """inputs[column, cell]: standardised, at each cell's example row. Returns their factor."""
     for place, column in enumerate(columns):
         source, out = moments.source[column], inputs[place]
         lookup = basis.lookup[basis.first_entry[source] :]
@@ -125,5 +119,4 @@ def _fit(
         centre, scale = moments.centre[column], moments.scale[column]
         for cell in range(len(rows)):
             out[cell] = (lookup[grades[np.uint64(rows[cell])]] - centre) * scale
-    factor = cholesky(moments.correlations, columns)
-    return logistic_gain(inputs, factor, counts, contrasts, responding, needed)
+    return cholesky(moments.correlations, columns)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from leafwise.graph.dag import parents_of
 from leafwise.runtime.deadline import Deadline
 from leafwise.scoring.evidence import observed_evidence
 from leafwise.scoring.score import Score
@@ -12,7 +11,12 @@ _SHORTFALL = 5.0  # nats under the evidence that a true edge was due in the comp
 
 
 def confirm(
-    table: Table, score: Score, dag: np.ndarray, required: np.ndarray, deadline: Deadline
+    table: Table,
+    score: Score,
+    dag: np.ndarray,
+    required: np.ndarray,
+    threads: int,
+    deadline: Deadline,
 ) -> np.ndarray:
     """The graph without the edges that only imputed cells or heavy weights speak for.
 
@@ -37,11 +41,11 @@ def confirm(
         due = lenient * complete / max(table.mass[usable].sum(), 1)
         return strict if strict < min(due - _SHORTFALL, 0) else lenient
 
-    for child, family in enumerate(parents_of(dag)):
-        parents = list(family)
+    def prune(child: int) -> None:
+        parents = np.flatnonzero(dag[:, child]).tolist()
         while optional := [parent for parent in parents if not required[parent, child]]:
             if deadline.passed():
-                return confirmed
+                return
             if table.weights is None and table.observed([child, *parents]).all():
                 strict = [score.evidence(child, tuple(parents), parent) for parent in optional]
             else:
@@ -55,4 +59,6 @@ def confirm(
                 break
             parents.remove(weakest)
             confirmed[weakest, child] = False
+
+    deadline.map(prune, range(len(dag)), threads)
     return confirmed

@@ -74,7 +74,7 @@ def _with_factors(
     search.settle()
     if observed.has_missing or observed.weights is not None:
         search = search.keeping(
-            confirm(observed, wider, search.dag, known.required, means.deadline)
+            confirm(observed, wider, search.dag, known.required, means.threads, means.deadline)
         )
     return Augmented(observed, known, search, factor_of)
 

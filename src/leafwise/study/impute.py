@@ -49,7 +49,7 @@ def impute(
         if not step:
             search.sketch()
         search.improve(EFFORTS["fast"].pace._replace(rounds=1 if step else 2))
-        dag = confirm(observed, score, search.dag, constraints.required, deadline)
+        dag = confirm(observed, score, search.dag, constraints.required, threads, deadline)
         _settle(completed, completed, observed, dag, rng)
     return Imputation(observed, replace(completed), dag)
 

@@ -146,5 +146,7 @@ class Study:
         score = score or Score(completed).adapted(parents_of(fit.dag))
         if self.table.skips:
             fit.dag = credit_gates(score, fit.dag, self.constraints)
-        fit.dag = confirm(observed, score, fit.dag, self.constraints.required, self.deadline)
+        fit.dag = confirm(
+            observed, score, fit.dag, self.constraints.required, self.threads, self.deadline
+        )
         return fit

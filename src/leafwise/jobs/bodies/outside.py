@@ -3,6 +3,7 @@
 import os
 import random
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -49,34 +50,39 @@ def warm_up() -> None:
 
 
 def run_command(run: Run, threads: int) -> None:
-    """Its files are moved into place only once they have been read without fault."""
+    """Its files move into place once they have been read without fault. Faulty ones stay aside."""
     assert isinstance(run.variant, Command)
     folder, table = Path(run.folder), Path(run.instance.folder, "table.csv")
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        files = {name: Path(scratch, f"{name}.csv") for name in ("probabilities", "edges")}
-        paths = {name: path.absolute() for name, path in {"table": table, **files}.items()}
-        values = {**paths, "seed": run.seed, "threads": threads}
-        limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL")}
-        command = PLACEHOLDER.sub(lambda at: shlex.quote(str(values[at[1]])), run.variant.command)
-        print(command, flush=True)
-        started = time.perf_counter()
-        ended = subprocess.run(
-            command, shell=True, stdin=subprocess.DEVNULL, env=os.environ | limits
-        )
-        write_timing(run, time.perf_counter() - started)
-        if ended.returncode:
-            raise InputError(f"The command ended with status {ended.returncode}; see its log.")
-        if not files["edges"].exists():
-            raise InputError("The command did not write {edges}.")
-        written = {name: path for name, path in files.items() if path.exists()}
-        names = read_table(table.with_suffix(".parquet")).names
-        for name, path in written.items():
+    for old in folder.glob("attempt-*"):
+        shutil.rmtree(old)
+    attempt = Path(tempfile.mkdtemp(prefix="attempt-", dir=folder))
+    files = {name: attempt / f"{name}.csv" for name in ("probabilities", "edges")}
+    paths = {name: path.absolute() for name, path in {"table": table, **files}.items()}
+    values = {**paths, "seed": run.seed, "threads": threads}
+    command = PLACEHOLDER.sub(lambda at: shlex.quote(str(values[at[1]])), run.variant.command)
+    write_timing(run, _in_the_shell(command, threads))
+    if not files["edges"].exists():
+        raise InputError("The command did not write {edges}.")
+    names = read_table(table.with_suffix(".parquet")).names
+    for name, path in files.items():
+        if path.exists():
             try:
                 read_edges(path, names)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), f"{{{name}}}")) from None
-        for path in written.values():
             path.replace(folder / path.name)
+    shutil.rmtree(attempt)
+
+
+def _in_the_shell(command: str, threads: int) -> float:
+    """Returns its seconds."""
+    print(command, flush=True)
+    limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL")}
+    started = time.perf_counter()
+    ended = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, env=os.environ | limits)
+    if ended.returncode:
+        raise InputError(f"The command ended with status {ended.returncode}; see its log.")
+    return time.perf_counter() - started
 
 
 def import_causal_learn() -> None:
