@@ -8,6 +8,8 @@ from networks import frame_of, noise, random_network, sample, skeleton, survey
 import leafwise
 from leafwise.reading.load import load_table
 from leafwise.settings import Reading
+from leafwise.simulate.graphs import erdos_renyi
+from leafwise.simulate.mechanisms import additive_network
 
 
 def panel(seed, groups=150, size=6, key=lambda k: 1000 + 7 * k):
@@ -132,3 +134,18 @@ def test_rows_that_repeat_by_chance_are_no_copies(variables, concentration):
 def test_a_total_beside_its_items_makes_no_copies(items, rows):
     frame = noise(items, rows, 0, levels=2)
     assert load_table(frame.assign(total=frame.sum(axis=1)), Reading()).clusters is None
+
+
+def test_answers_carried_over_together_invent_no_edges():
+    """Six in ten visits repeat the person's first, in every variable at once."""
+    false = 0
+    for seed in range(3):
+        rng, first = np.random.default_rng(seed), np.arange(4000) // 4 * 4
+        network = additive_network(erdos_renyi(12, 3, rng), rng, (2, 5))
+        frame = frame_of(network.sample(4000, rng))
+        frame = frame.iloc[np.where(rng.random(4000) < 0.6, first, np.arange(4000))]
+        result = leafwise.discover(frame.assign(person=first), cluster="person")
+        truth = network.dag_over(result.table.names)
+        false += (result.dag & ~(truth | truth.T)).sum()
+        assert result.dag.sum() >= 0.8 * truth.sum()
+    assert false <= 2

@@ -162,7 +162,7 @@ class Marks:
         leads = cache(lambda first: self._leads([a, first], b))
         for one, other in permutations([b, *firsts], 2):
             unshielded = other != b and (one == b or one < other) and not self.at[one, other]
-            if unshielded and self._screens_off(one, a, other) and leads(one) and leads(other):
+            if unshielded and leads(one) and leads(other) and self._screens_off(one, a, other):
                 return self.settle(a, b, Reason("detour", (one, other)), tail=True)
         return False
 

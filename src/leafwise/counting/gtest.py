@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc
+from scipy.special import chdtrc, xlogy
 
 from leafwise.counting.counts import combine, configurations, scatter
 from leafwise.runtime.compiled import kernel, subroutine
 from leafwise.table.table import MISSING, Table
+
+_N_LOG_N = xlogy(np.arange(100), np.arange(100))  # a count that expects 10 or less stays far below
 
 
 def g_tests(table: Table, tests: ArrayLike) -> np.ndarray:
@@ -142,8 +144,8 @@ def _mean_term(across: int, down: int, total: int) -> float:
     chance, norm, mean = 1.0, 0.0, 0.0  # chances are relative to the smallest count's
     while chance > 1e-7 * norm:
         norm += chance
-        mean += chance * count * math.log(max(count, 1) / expected)
-        chance *= (across - count) * (down - count)
+        mean += chance * _N_LOG_N[count]
+        ahead = (across - count) * (down - count)
         count += 1
-        chance /= count * (total - across - down + count)
-    return mean / norm
+        chance *= ahead / (count * (total - across - down + count))
+    return mean / norm - expected * math.log(expected)

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from leafwise.counting.sample import FIXED_POINT_TOTAL, Child
+from leafwise.counting.sample import FIXED_POINT_TOTAL, Child, draw_individuals
 from leafwise.scoring.basis import Basis
 from leafwise.table.table import Table
 
 _STEPS_PER_HALVING = 4  # shares are rounded to these, so that a family has few different ones
 _MOST_COLUMNS = 12  # of one variable, for its likeness within clusters
+_MOST_PAIRS_OF_ROWS = 20_000
+_SURE = 2.0  # standard errors, which are taken off so that chance discounts no pair
 
 
 def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
@@ -15,6 +17,8 @@ def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
 
     m is the size of a typical row's cluster, and ρ a variable's correlation within clusters. A
     pair that is alike within schools has a row for each school, and any other pair has them all.
+    Where two variables repeat together, as answers carried over from the last visit do, ρ ρ' is
+    too small, and the correlation of their product takes its place.
     """
     assert table.clusters is not None
     effect = np.ones((table.variables, table.variables))
@@ -23,7 +27,8 @@ def cluster_shares(table: Table, basis: Basis) -> np.ndarray:
         if pairs := sizes @ (sizes - 1):
             alike = np.array([_likeness(table, basis, v, key) for v in range(table.variables)])
             alike = (alike / pairs).clip(0, 1)
-            effect += pairs / table.rows * np.outer(alike, alike)
+            together = np.maximum(np.outer(alike, alike), _joint_likeness(table, basis, key))
+            effect += pairs / table.rows * together
     return 1 / effect
 
 
@@ -47,6 +52,31 @@ def discounted(child: Child, table: Table, share: float) -> Child:
 
 def rounded(shares: np.ndarray) -> np.ndarray:
     return 2.0 ** (np.rint(_STEPS_PER_HALVING * np.log2(shares)) / _STEPS_PER_HALVING)
+
+
+def _joint_likeness(table: Table, basis: Basis, key: np.ndarray) -> np.ndarray:
+    """[variable, variable]: the correlation within clusters of their first columns' product."""
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(
+        draw_individuals(table.counts * (key >= 0), _MOST_PAIRS_OF_ROWS * 50, rng)
+    )
+    rows = rows[np.argsort(key[rows], kind="stable")]
+    mates = rng.permutation(np.flatnonzero(key[rows[1:]] == key[rows[:-1]]))[:_MOST_PAIRS_OF_ROWS]
+    if not len(mates):
+        return np.zeros((table.variables,) * 2)
+    starts = basis.first_entry[basis.first_column[:-1], None]
+    both = basis.lookup[starts + basis.grades[:, np.append(rows[mates], rows[mates + 1])]]
+    both -= both.mean(axis=1, keepdims=True)
+    both /= both.std(axis=1, keepdims=True) + 1e-12
+    repeats = both[:, : len(mates)] * both[:, len(mates) :]
+
+    def mean_products(values: np.ndarray) -> np.ndarray:
+        return values @ values.T / values.shape[1]
+
+    square_of_mean, across = mean_products(both) ** 2, mean_products(repeats)
+    error = np.sqrt((mean_products(repeats**2) - across**2).clip(0) / len(mates))
+    variance = mean_products(both**2) - square_of_mean
+    return ((across - square_of_mean - _SURE * error) / (variance + 1e-12)).clip(0, 1)
 
 
 def _likeness(table: Table, basis: Basis, variable: int, key: np.ndarray) -> float:
