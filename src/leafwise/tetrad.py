@@ -47,4 +47,6 @@ def read_tetrad(path: Path) -> dict[str, Any] | None:
 
 def _crossed(rows: list[list[str]]) -> list[tuple[str, str]]:
     """A group is a line of sources, then a line of targets."""
-    return [pair for ends in zip(rows[::2], rows[1::2], strict=False) for pair in product(*ends)]
+    if len(rows) % 2:
+        raise InputError("Each group in Tetrad's file needs a line of sources and one of targets.")
+    return [pair for ends in zip(rows[::2], rows[1::2], strict=True) for pair in product(*ends)]

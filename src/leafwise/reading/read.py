@@ -39,9 +39,7 @@ class Columns(NamedTuple):
     titles: dict[str, str]  # variable labels, or the texts of the questions
 
 
-def read_columns(
-    source: pd.DataFrame | str | Path, reading: Reading, may_be_empty: bool = False
-) -> Columns:
+def read_columns(source: pd.DataFrame | str | Path, reading: Reading) -> Columns:
     if isinstance(source, pd.DataFrame):
         found = Columns(source, [], {})
     elif isinstance(source, str | Path):
@@ -58,7 +56,7 @@ def read_columns(
         if times > 1:
             places = ", ".join(str(place) for place, own in enumerate(names, 1) if own == name)
             raise InputError(f"Columns {places} have the duplicate name {name!r}. Rename them.")
-    if not (may_be_empty or len(found.frame)):
+    if not len(found.frame):
         raise InputError("The table has no rows.")
     return found._replace(frame=found.frame.set_axis(names, axis=1))
 

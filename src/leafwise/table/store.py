@@ -35,10 +35,6 @@ def read_frame(path: str | Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     return stored.to_pandas(use_threads=False), about
 
 
-def read_about(path: str | Path) -> dict[str, Any]:
-    return _about(pq.read_schema(path), path)
-
-
 def write_table(path: str | Path, table: Table) -> None:
     """One column of codes per variable, then the row counts and whatever else the table has."""
     extras = [] if table.weights is None else [("weights", table.weights)]

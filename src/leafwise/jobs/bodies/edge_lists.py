@@ -15,8 +15,15 @@ _RELATIONS = ("causes", "causes or confounded", "confounded", "open")
 
 
 def read_edges(path: str | Path, names: Sequence[str]) -> pd.DataFrame:
-    """`source` and `target`, with `relation` and `probability` if they are there."""
-    frame = read_columns(path, Reading(header=True), may_be_empty=True).frame
+    """A program's CSV file: `source` and `target`, and perhaps `relation` and `probability`."""
+    try:
+        frame = pd.read_csv(path, dtype=str, keep_default_na=False)
+    except ValueError as error:
+        raise InputError(f"{path} is no CSV file in UTF-8: {error}") from None
+    return _checked(frame, path, names)
+
+
+def _checked(frame: pd.DataFrame, path: str | Path, names: Sequence[str]) -> pd.DataFrame:
     frame = frame.rename(columns=str.lower).rename(columns={"from": "source", "to": "target"})
     if not {"source", "target"} <= set(frame.columns):
         raise InputError(f"{path} needs the columns `source` and `target`.")
@@ -35,7 +42,9 @@ def read_edges(path: str | Path, names: Sequence[str]) -> pd.DataFrame:
 
 
 def read_truth(path: str | Path, names: Sequence[str]) -> np.ndarray:
-    dag = matrix_of(read_edges(path, names), names)
+    """From any kind of file that a table may be."""
+    frame = read_columns(path, Reading(header=True)).frame
+    dag = matrix_of(_checked(frame, path, names), names)
     if not is_acyclic(dag):
         raise InputError(f"The true graph in {path} has a cycle.")
     return dag
