@@ -70,9 +70,8 @@ def test_pgmpy_and_pyagrum_open_the_model(saved):
     expected = result.query("Größe $x$").probability.to_numpy()
     network = BIFReader(str(folder / "model.bif")).get_model()
     assert network.check_model() and len(network.edges) == len(result.edges)
-    posterior = pyagrum.getPosterior(
-        pyagrum.loadBN(str(folder / "model.bif")), target=key.id.iloc[0], evs={}
-    )
+    model = pyagrum.loadBN(str(folder / "model.bif"))  # the posterior points into its memory
+    posterior = pyagrum.getPosterior(model, target=key.id.iloc[0], evs={})
     assert posterior.toarray() == pytest.approx(expected, abs=1e-6)
 
 

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 
 import pandas as pd
 import pytest
@@ -29,28 +28,27 @@ def jobs(*options):
     return [line.strip().split("|") for line in listed.splitlines()]
 
 
+def set_partition(state):
+    subprocess.run(["scontrol", "update", "PartitionName=cpu", f"State={state}"], check=True)
+
+
 def test_a_cancelled_chain_resumes_and_equals_a_local_run(tmp_path):
     """Fifteen steps make two blocks, and the second is cancelled."""
     cluster, local = tmp_path / "cluster", tmp_path / "local"
     cluster.mkdir()
     local.mkdir()
     scheduler = start(cluster, *SUBMIT, **CONFIG)
-    wait_for(lambda: written_at(cluster, "leaf-10.parquet"), scheduler)
-    number = wait_for(lambda: [job for job in jobs("--states=R") if "train" in job[1]], scheduler)[
-        0
-    ][0]
+    wait_for(lambda: [job for job in jobs("--states=R") if "train" in job[1]], scheduler)
+    set_partition("DOWN")  # the running block goes on, and the next one waits
+    number = wait_for(lambda: jobs("--states=PD"), scheduler)[0][0]
     finished = written_at(cluster, "model-?.pt")
-    subprocess.run(["scancel", "--signal=STOP", "--full", number], check=True)
     scheduler.kill()
     scheduler.wait()
     assert f"scancel {number}" in run(cluster, *SUBMIT, status=2)
 
     subprocess.run(["scancel", number], check=True)
+    set_partition("UP")
     run(local, **CONFIG)
-    patience = time.monotonic() + 120  # a stopped job leaves the queue only once SLURM kills it
-    while jobs() and time.monotonic() < patience:
-        time.sleep(0.5)
-    assert not jobs()
     run(cluster, *SUBMIT)
     assert len(finished) == 9 and written_at(cluster, "model-?.pt") == finished
     pd.testing.assert_frame_equal(
