@@ -86,7 +86,7 @@ def test_a_job_that_slurm_forgets_is_not_waited_for(tmp_path):
     with open(os.environ["SLURM_CONF"], "a") as conf:
         conf.write("MinJobAge=2\n")
     subprocess.run(["scontrol", "reconfigure"], check=True)
-    config = {"datasets": {"er": {"simulate": "er", "variables": 4}}, "methods": ["search"]}
+    config = {"datasets": {"er": {"simulate": "er", "variables": 4}}, "methods": ["pc"]}
     scheduler = start(tmp_path, *SUBMIT, **config)
     wait_for(lambda: jobs("--states=R"), scheduler)
     scheduler.send_signal(signal.SIGSTOP)  # as if it had backed off to a slow poll

@@ -13,7 +13,7 @@ from leafwise.jobs.planning.plan import Plan, Run, shape_of
 from leafwise.jobs.planning.resources import Resources
 from leafwise.jobs.processes.launch import workflow_root
 from leafwise.jobs.processes.lock import hold_folder
-from leafwise.jobs.processes.slurm import notice_purged_jobs
+from leafwise.jobs.processes.slurm import notice_lost_jobs
 from leafwise.jobs.processes.terminal import Terminal
 from leafwise.runtime.provenance import fingerprint
 from leafwise.settings import read_yaml
@@ -49,7 +49,7 @@ class Workflow:
         if vars(self.workflow.scheduling_settings.max_jobs_per_timespan) == vars(_USUAL_RATE):
             scheduler.job_rate_limiter = None
         if type(scheduler._executor).__module__ == "snakemake_executor_plugin_slurm":
-            notice_purged_jobs(scheduler._executor)
+            notice_lost_jobs(scheduler._executor)
         self.terminal.start()
 
     def finish(self, log: str | list[str], has_failed: bool) -> None:

@@ -18,6 +18,7 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
     mostly_empty = zipfile.is_zipfile(path) and _is_mostly_empty(path)
+    merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")  # calamine reads no others'
     with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown_name("sheet", sheet, book.sheet_names)
@@ -25,7 +26,9 @@ def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
             own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible
         ]
         grids = {
-            name: _streamed(path, name) if mostly_empty else _unmerged(book.get_sheet_by_name(name))
+            name: _streamed(path, name)
+            if mostly_empty
+            else _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges))
             for name in ([sheet] if sheet else shown)
         }
     tables = {name: rows for name, rows in grids.items() if len(rows) > 1 and len(rows[0]) > 1}

@@ -1,7 +1,7 @@
 """What SLURM's queue says about a run's jobs."""
 
 import subprocess
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any, NamedTuple
 
 _PATIENCE = 60  # seconds for an answer from the controller
@@ -24,15 +24,26 @@ def queue(*options: str) -> list[Queued] | None:
     return [Queued(*line.split("\t", 2)) for line in listed.splitlines()]
 
 
-def notice_purged_jobs(executor: Any) -> None:
-    """SLURM forgets a job `MinJobAge` after its end, and the plugin then waits for it for ever.
+def notice_lost_jobs(executor: Any) -> None:
+    """The plugin waits for ever on two kinds of job, so its check is wrapped.
 
-    Such a job is handed back as finished. Snakemake fails it if its outputs are not there.
+    One is a job that SLURM has forgotten, `MinJobAge` after its end. That is handed back as
+    finished, and Snakemake fails it if its outputs are not there. The other is any job at all once
+    a query has failed: the plugin then drops it from those that it watches.
     """
-    check = executor.check_active_jobs
+    check, ended = executor.check_active_jobs, set[str]()
+
+    def noting(report: Callable[..., None]) -> Callable[..., None]:
+        def noted(job: Any, *arguments: Any, **details: Any) -> None:
+            ended.add(job.external_jobid)
+            report(job, *arguments, **details)
+
+        return noted
 
     async def checked(jobs: list[Any]) -> AsyncIterator[Any]:
-        active = [job async for job in check(jobs)]
+        async for _ in check(jobs):
+            pass
+        active = [job for job in jobs if job.external_jobid not in ended]
         listed = queue("--states=all") if active else None
         known = {own.number for own in listed or ()}
         for job in active:
@@ -42,4 +53,6 @@ def notice_purged_jobs(executor: Any) -> None:
             else:
                 executor.report_job_success(job)
 
+    executor.report_job_success = noting(executor.report_job_success)
+    executor.report_job_error = noting(executor.report_job_error)
     executor.check_active_jobs = checked

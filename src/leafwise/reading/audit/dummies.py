@@ -4,7 +4,6 @@ Among many rare flags some never meet, so a set is never picked for that. Either
 exactly one of them, or the file itself groups them, by a prefix or side by side.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -82,9 +81,8 @@ def _are_dummies(members: list[Draft], counts: np.ndarray, must_cover: bool) -> 
 
 def _from_dummies(members: list[Draft], taken: set[str]) -> Draft:
     names = [member.name for member in members]
-    shared = os.path.commonprefix(names)  # noqa: RUF071 (they are not paths)
-    ends = [end.start() for end in _WORD_END.finditer(names[0]) if end.start() <= len(shared)]
-    stem = shared[: max(ends, default=0)]
+    stems = (names[0][: end.start()] for end in _WORD_END.finditer(names[0]))
+    stem = max((own for own in stems if all(name.startswith(own) for name in names)), default="")
     name = stem.rstrip("_.:= -")
     name = name if len(name) and name not in taken else "|".join(sorted(names))
     codes = np.full(len(members[0].codes), len(members), np.int16)
