@@ -93,8 +93,17 @@ def prepare(task: str, door: str, options: dict, folder: Path):
                 [effect, "--do", f"{cause}=level 0"],
             ),
             "effect": (
-                lambda: result.effect(cause, effect, "level 1", "level 0"),
-                [cause, effect, "--treated", "level 1", "--control", "level 0"],
+                lambda: result.effect(cause, effect, "level 1", "level 0", "level 0"),
+                [
+                    cause,
+                    effect,
+                    "--treated",
+                    "level 1",
+                    "--control",
+                    "level 0",
+                    "--event",
+                    "level 0",
+                ],
             ),
             "figure": (lambda: result.figure(folder / "graph.pdf"), ["graph.pdf"]),
         }[task]
