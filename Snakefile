@@ -1,5 +1,5 @@
 from leafwise.jobs.bodies import datasets, figures, fits, metrics, outside, scores
-from leafwise.jobs.processes.dispatch import Worker
+from leafwise.jobs.processes.dispatch import dispatch
 from leafwise.jobs.rules import Workflow
 
 # Checks the config and plans the files. A key that is not given comes from config.yaml.

@@ -56,9 +56,8 @@ def test_a_worker_is_sent_only_json(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = {"datasets": {"x": {"simulate": "er", "variables": 3, "effects": "second-order"}}}
     (instance,) = Plan(config, workflow_root()).instances.values()
-    with dispatch.Worker(tmp_path / "env/job.log", tmp_path / "env") as worker:
-        worker.call(datasets.make_table, instance)
-    worker.process.communicate()
+    dispatch.dispatch(tmp_path / "env/job.log", tmp_path / "env", datasets.make_table, instance)
+    dispatch._IDLE[str(python)].pop().communicate()
     assert json.loads((tmp_path / "sent").read_text())["function"] == "make_table"
     assert Path(instance.folder, "table.parquet").exists()
 

@@ -10,8 +10,7 @@ rule download_sachs:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(datasets.download, datasets.SACHS_ADDRESS, plan.sachs_file)
+        dispatch(log, conda_env, datasets.download, datasets.SACHS_ADDRESS, plan.sachs_file)
 
 
 rule simulate:
@@ -29,8 +28,7 @@ rule simulate:
     resources:
         **needs.all(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(datasets.make_table, plan.instances[wildcards.instance])
+        dispatch(log, conda_env, datasets.make_table, plan.instances[wildcards.instance])
 
 
 checkpoint ingest:
@@ -50,5 +48,4 @@ checkpoint ingest:
     resources:
         **needs.all(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(datasets.make_table, plan.instances[wildcards.instance])
+        dispatch(log, conda_env, datasets.make_table, plan.instances[wildcards.instance])

@@ -14,9 +14,9 @@ rule fit:
         **needs.all(),
     run:
         fit = flow.run_of(wildcards)
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.warm_up, fit.method.learner)
-            worker.call(fits.fit, fit, threads, timeout=fit.variant.timeout)
+        dispatch(
+            log, conda_env, fits.fit, fit, threads, warm_up=fits.warm_up, timeout=fit.timeout
+        )
 
 
 rule bootstrap:
@@ -32,6 +32,6 @@ rule bootstrap:
     resources:
         **needs.all(),
     run:
-        replicates = int(wildcards.first), int(wildcards.last)
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.bootstrap, flow.run_of(wildcards), *replicates)
+        dispatch(
+            log, conda_env, fits.bootstrap, flow.run_of(wildcards), wildcards.first, wildcards.last
+        )

@@ -12,8 +12,7 @@ rule fill_blanks:
     resources:
         **needs.all(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.complete, flow.run_of(wildcards), threads)
+        dispatch(log, conda_env, fits.complete, flow.run_of(wildcards), threads)
 
 
 rule train_score_model:
@@ -31,9 +30,15 @@ rule train_score_model:
     resources:
         **needs.all(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.warm_up, "score+gam")
-            worker.call(fits.train, flow.run_of(wildcards), threads, *flow.block(wildcards))
+        dispatch(
+            log,
+            conda_env,
+            fits.train,
+            flow.run_of(wildcards),
+            threads,
+            *flow.block(wildcards),
+            warm_up=fits.warm_up_training,
+        )
 
 
 rule select_leaf:
@@ -50,5 +55,4 @@ rule select_leaf:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.select_leaf, flow.run_of(wildcards), int(wildcards.step))
+        dispatch(log, conda_env, fits.select_leaf, flow.run_of(wildcards), wildcards.step)

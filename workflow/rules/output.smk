@@ -14,8 +14,7 @@ rule write_result:
     params:
         source=flow.report_key,
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(fits.report, flow.run_of(wildcards), threads)
+        dispatch(log, conda_env, fits.report, flow.run_of(wildcards), threads)
 
 
 rule score:
@@ -32,8 +31,7 @@ rule score:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(scores.score, flow.run_of(wildcards))
+        dispatch(log, conda_env, scores.score, flow.run_of(wildcards))
 
 
 rule metrics:
@@ -51,8 +49,7 @@ rule metrics:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(metrics.gather, list(plan.runs.values()), plan.metrics, plan.stamp)
+        dispatch(log, conda_env, metrics.gather, plan.runs, plan.metrics, plan.stamp)
 
 
 rule plot:
@@ -71,8 +68,7 @@ rule plot:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(figures.draw, plan.results, threads)
+        dispatch(log, conda_env, figures.draw, plan.results, threads)
 
 
 rule figures:
@@ -86,5 +82,6 @@ rule figures:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(figures.redraw, plan.results, plan.root / "results/reference", threads)
+        dispatch(
+            log, conda_env, figures.redraw, plan.results, plan.root / "results/reference", threads
+        )

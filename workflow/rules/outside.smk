@@ -12,8 +12,7 @@ rule export_table:
     resources:
         **needs.light(),
     run:
-        with Worker(log, conda_env) as worker:
-            worker.call(outside.export_table, plan.instances[wildcards.instance])
+        dispatch(log, conda_env, outside.export_table, plan.instances[wildcards.instance])
 
 
 rule run_command:
@@ -31,9 +30,15 @@ rule run_command:
         **needs.all(),
     run:
         fit = flow.run_of(wildcards)
-        with Worker(log, conda_env) as worker:
-            worker.call(outside.warm_up)
-            worker.call(outside.run_command, fit, threads, timeout=fit.variant.timeout)
+        dispatch(
+            log,
+            conda_env,
+            outside.run_command,
+            fit,
+            threads,
+            warm_up=outside.warm_up,
+            timeout=fit.timeout,
+        )
 
 
 rule run_causal_learn:
@@ -50,6 +55,11 @@ rule run_causal_learn:
         **needs.all(),
     run:
         fit = flow.run_of(wildcards)
-        with Worker(log, conda_env) as worker:
-            worker.call(outside.import_causal_learn)
-            worker.call(outside.run_causal_learn, fit, timeout=fit.variant.timeout)
+        dispatch(
+            log,
+            conda_env,
+            outside.run_causal_learn,
+            fit,
+            warm_up=outside.import_causal_learn,
+            timeout=fit.timeout,
+        )

@@ -24,9 +24,13 @@ from leafwise.table.table import Table
 _PARTS = ("probabilities", "hidden", "network")
 
 
-def warm_up(name: str) -> None:
+def warm_up(run: Run) -> None:
     """Load the method's libraries and kernels, so that its time and time limit are its own."""
-    _learn_once(name)
+    _learn_once(run.method.learner)
+
+
+def warm_up_training(run: Run) -> None:
+    _learn_once("score+gam")
 
 
 @cache

@@ -19,10 +19,10 @@ _SUMMARISED = ["class_shd", "shd", "f1", "claim_precision", "claim_recall", "bri
 _MOST_LINES = 40  # of a summary that tells the sizes apart
 
 
-def gather(runs: list[Run], path: Path, stamp: Path | None) -> None:
+def gather(runs: dict[str, Run], path: Path, stamp: Path | None) -> None:
     for old in path.parent.glob(".metrics-of-*"):
         old.unlink()
-    rows = pd.DataFrame(map(_row, runs))
+    rows = pd.DataFrame(map(_row, runs.values()))
     text = dict.fromkeys(("measure", "estimator", "reason"), "str")
     write_frame(
         path, rows.astype({"variables": "Int64", **text, **dict.fromkeys(_MEASURED, float)})
@@ -56,7 +56,7 @@ def _row(run: Run) -> dict[str, Any]:
 
 
 def keep_what_finished(plan: Plan) -> None:
-    gather(list(plan.runs.values()), Path(plan.metrics), None)
+    gather(plan.runs, Path(plan.metrics), None)
     draw(Path(plan.results), 1)
 
 

@@ -45,7 +45,7 @@ def export_table(instance: Instance) -> None:
         pd.DataFrame(columns).to_csv(partial, index=False)
 
 
-def warm_up() -> None:
+def warm_up(run: Run) -> None:
     """Calling it starts the worker, so that a command's time limit is its own."""
 
 
@@ -85,7 +85,7 @@ def _in_the_shell(command: str, threads: int) -> float:
     return time.perf_counter() - started
 
 
-def import_causal_learn() -> None:
+def import_causal_learn(run: Run) -> None:
     """So that a method's time and time limit are its own."""
     import causallearn.search.ConstraintBased.FCI
     import causallearn.search.PermutationBased.GRaSP

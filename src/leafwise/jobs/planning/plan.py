@@ -58,6 +58,10 @@ class Run:
         return self.variant.method
 
     @property
+    def timeout(self) -> float | None:
+        return self.variant.timeout
+
+    @property
     def edges(self) -> str:
         """Each kind of method has a rule, and so a file name, of its own."""
         names = {Own: "edges.parquet", CausalLearn: "causal-learn.csv", Command: "edges.csv"}

@@ -18,40 +18,51 @@ from snakemake.exceptions import WorkflowError
 from leafwise.jobs.processes.worker import Call
 from leafwise.runtime.atomic import write_text
 
+Body = Callable[..., None]
 Process = subprocess.Popen[str]
 _IDLE: dict[str, list[Process]] = defaultdict(list)  # by interpreter
 _LOCK = threading.Lock()
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
-class Worker:
-    """One job's hold on a process under the job's own Python. Use it in a `with` statement."""
+def dispatch(
+    log: Any,
+    conda_env: str | None,
+    body: Body,
+    *arguments: Any,
+    warm_up: Body | None = None,
+    timeout: float | None = None,
+) -> None:
+    """Run a function of `leafwise.jobs.bodies` under the job's own Python.
 
-    def __init__(self, log: Any, conda_env: str | None) -> None:
-        self.python = f"{conda_env}/bin/python" if conda_env else sys.executable
-        self.log = Path(str(log))
-        self.failure = self.log.parents[1] / "failure.json"
-
-    def __enter__(self) -> "Worker":
-        self.failure.unlink(missing_ok=True)
+    The timeout starts after `warm_up`, which is given the first argument.
+    A failure leaves `failure.json` beside `logs/`.
+    """
+    python = f"{conda_env}/bin/python" if conda_env else sys.executable
+    with _LOCK:
+        idle = _IDLE[python] = [own for own in _IDLE[python] if own.poll() is None]
+        worker = _Worker(idle.pop() if idle else _start(python), Path(str(log)))
+    worker.failure.unlink(missing_ok=True)
+    try:
+        if warm_up:
+            worker.call(warm_up, arguments[:1], None)
+        worker.call(body, arguments, timeout)
+    finally:
         with _LOCK:
-            idle = _IDLE[self.python] = [own for own in _IDLE[self.python] if own.poll() is None]
-            self.process = idle.pop() if idle else _start(self.python)
-        return self
+            _IDLE[python].append(worker.process)
 
-    def __exit__(self, *error: object) -> None:
-        with _LOCK:
-            _IDLE[self.python].append(self.process)
 
-    def call(
-        self, body: Callable[..., None], *arguments: Any, timeout: float | None = None
-    ) -> None:
-        """Run a function of `leafwise.jobs.bodies`. A failure leaves `failure.json` by `logs/`."""
-        plain = _ANY.dump_python(arguments, mode="json", exclude_unset=True)
+class _Worker:
+    """A process, while it serves one job."""
+
+    def __init__(self, process: Process, log: Path) -> None:
+        self.process, self.log, self.failure = process, log, log.parents[1] / "failure.json"
+
+    def call(self, body: Body, arguments: tuple[Any, ...], timeout: float | None) -> None:
         call = Call(
             module=body.__module__,
             function=body.__name__,
-            arguments=plain,
+            arguments=_ANY.dump_python(arguments, mode="json", exclude_unset=True),
             log=str(self.log.absolute()),
         )
         expired = threading.Event()
