@@ -33,5 +33,10 @@ rule bootstrap:
         **needs.all(),
     run:
         dispatch(
-            log, conda_env, fits.bootstrap, flow.run_of(wildcards), wildcards.first, wildcards.last
+            log,
+            conda_env,
+            fits.bootstrap,
+            flow.run_of(wildcards),
+            wildcards.first,
+            wildcards.last,
         )

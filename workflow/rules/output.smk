@@ -83,5 +83,10 @@ rule figures:
         **needs.light(),
     run:
         dispatch(
-            log, conda_env, figures.redraw, plan.results, plan.root / "results/reference", threads
+            log,
+            conda_env,
+            figures.redraw,
+            plan.results,
+            plan.root / "results/reference",
+            threads,
         )
