@@ -53,7 +53,10 @@ def test_any_method_is_scored_and_a_bad_one_is_a_failed_row(tmp_path):
     ("edges", "expected"),
     [
         ("source,target\na,c\nb,c\nc,d", {"shd": 0, "class_shd": 0, "claims": 3, "brier": 0}),
-        ("From,To\na,c\nc,a\nc,d\nd,c", {"paper_shd": 1, "class_shd": 3, "claims": 0, "brier": 2}),
+        (
+            "From;To\na;c\nc;a\n;\nc;d\nd;c",
+            {"paper_shd": 1, "class_shd": 3, "claims": 0, "brier": 2},
+        ),
         ("source,target\na,c\nc,d\nd,a", {"shd": 2, "class_shd": 2, "d_top": np.nan}),
         (
             "source,target,relation\na,d,causes\nd,c,causes\na,b,confounded\nb,c,open",

@@ -1,7 +1,9 @@
 """Graphs from plain lists of edges: the true one, and those of any tool."""
 
+import csv
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,14 +19,17 @@ _RELATIONS = ("causes", "causes or confounded", "confounded", "open")
 def read_edges(path: str | Path, names: Sequence[str]) -> pd.DataFrame:
     """A program's CSV file: `source` and `target`, and perhaps `relation` and `probability`."""
     try:
-        frame = pd.read_csv(path, dtype=str, keep_default_na=False)
-    except ValueError as error:
+        options: dict[str, Any] = {"keep_default_na": False, "encoding": "utf-8-sig"}
+        frame = pd.read_csv(path, sep=None, engine="python", dtype=str, **options)
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{path} is no CSV file in UTF-8: {error}") from None
-    return _checked(frame, path, names)
+    return _checked(frame[(frame != "").any(axis=1)], path, names)
 
 
 def _checked(frame: pd.DataFrame, path: str | Path, names: Sequence[str]) -> pd.DataFrame:
-    frame = frame.rename(columns=str.lower).rename(columns={"from": "source", "to": "target"})
+    frame = frame.rename(columns=lambda name: name.strip().lower()).rename(
+        columns={"from": "source", "to": "target"}
+    )
     if not {"source", "target"} <= set(frame.columns):
         raise InputError(f"{path} needs the columns `source` and `target`.")
     allowed = {"source": sorted(names), "target": sorted(names), "relation": list(_RELATIONS)}
