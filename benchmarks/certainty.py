@@ -21,6 +21,7 @@ from tools import andrey_core
 import leafwise
 from leafwise.certainty.rules import TAIL
 from leafwise.graph.dag import matrix_of
+from leafwise.graph.metrics import brier
 
 BANDS = [0.01, 0.2, 0.5, 0.8, 0.95, 1.001]
 RESAMPLES = 30
@@ -109,7 +110,7 @@ def judge_probabilities(
 ) -> dict[str, float]:
     (frame, dag), started = make_case(case, rows, seed), time.perf_counter()
     arrows = tool(frame)
-    row = {"seconds": time.perf_counter() - started, "brier": ((arrows - dag) ** 2).sum()}
+    row = {"seconds": time.perf_counter() - started, "brier": brier(arrows, dag)}
     for band, low in enumerate(BANDS[:-1], 1):
         inside = np.digitize(arrows, BANDS) == band
         row |= {

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from leafwise.graph.dag import moral_graph, parents_of
 from leafwise.graph.knowledge import Constraints
-from leafwise.scoring.guide import Guide, guided
+from leafwise.scoring.guide import Guide
 from leafwise.scoring.prior import StructurePrior
 from leafwise.scoring.score import Score
 from leafwise.scoring.subject import Family
 from leafwise.search.interactions import find_interactions
 from leafwise.search.leaks import is_mostly_trends, latent_guides, leaky_pairs
 from leafwise.search.memo import entries_of
-from leafwise.search.pool import Pool
+from leafwise.search.pool import Pool, guided_family
 from leafwise.search.rounds import Means, Pace, Rounds
 from leafwise.search.settle import Settler
 
@@ -233,10 +233,5 @@ class Search:
 
     def _sketch_pool(self, guide: Guide) -> Pool:
         child = guide.child.variable
-
-        @cache
-        def estimate(family: Family) -> float:
-            members = np.array(family, np.int64)
-            return guided(guide, members[:-1], members[-1:])[0] if family else 0.0
-
+        estimate = cache(partial(guided_family, guide))
         return Pool(guide, estimate, self._required[child], ~self.constraints.forbidden[:, child])

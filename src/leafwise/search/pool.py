@@ -15,6 +15,11 @@ _NEARLY = 2.0  # nats; an addition that loses less may yet gain beside other par
 _SCAN_REACH = 5.0  # nats; an addition that loses more is forgotten
 
 
+def guided_family(guide: Guide, family: Family) -> float:
+    members = np.array(family, np.int64)
+    return guided(guide, members[:-1], members[-1:])[0] if family else 0.0
+
+
 class Pool:
     """The memo holds the guide's figure for each set, until `add` replaces it with the score."""
 
@@ -37,8 +42,7 @@ class Pool:
         self.add(self.required)
 
     def guided(self, family: Family) -> float:
-        members = np.array(family, np.int64)
-        return guided(self.guide, members[:-1], members[-1:])[0] if family else self.score(())
+        return guided_family(self.guide, family) if family else self.score(())
 
     def scan(self, family: Family) -> tuple[np.ndarray, np.ndarray]:
         """The best additions among all variables, best first, and what the guide says they gain."""

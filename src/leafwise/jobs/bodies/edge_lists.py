@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leafwise.certainty.relations import CAUSES, CONFOUNDED, MAYBE_CONFOUNDED, OPEN
 from leafwise.errors import InputError, unknown_name
 from leafwise.graph.dag import is_acyclic, matrix_of
 from leafwise.reading.read import read_columns
 from leafwise.settings import Reading
 
-_RELATIONS = ("causes", "causes or confounded", "confounded", "open")
+_RELATIONS = (CAUSES, MAYBE_CONFOUNDED, CONFOUNDED, OPEN)
 
 
 def read_edges(path: str | Path, names: Sequence[str]) -> pd.DataFrame:

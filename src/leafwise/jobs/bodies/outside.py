@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from leafwise.certainty.relations import CAUSES, CONFOUNDED, MAYBE_CONFOUNDED, OPEN
 from leafwise.errors import InputError
 from leafwise.jobs.bodies.edge_lists import read_edges
 from leafwise.jobs.bodies.scores import write_timing
@@ -23,9 +24,9 @@ from leafwise.table.table import MISSING
 
 _TAIL, _HEAD, _CIRCLE = -1, 1, 2  # causal-learn's marks
 _RELATIONS = {
-    (_TAIL, _HEAD): "causes",
-    (_CIRCLE, _HEAD): "causes or confounded",
-    (_HEAD, _HEAD): "confounded",
+    (_TAIL, _HEAD): CAUSES,
+    (_CIRCLE, _HEAD): MAYBE_CONFOUNDED,
+    (_HEAD, _HEAD): CONFOUNDED,
 }
 _FCI = {"alpha": 0.01, "depth": 3, "max_path_length": 3}  # `pc`'s level and depth
 
@@ -111,7 +112,7 @@ def run_causal_learn(run: Run) -> None:
     marks = methods[run.variant.method]().graph  # [i, j] is the mark at i
     write_timing(run, time.perf_counter() - started)
     rows = [
-        (frame.columns[i], frame.columns[j], _RELATIONS.get((marks[i, j], marks[j, i]), "open"))
+        (frame.columns[i], frame.columns[j], _RELATIONS.get((marks[i, j], marks[j, i]), OPEN))
         for i, j in np.argwhere(marks)
         if marks[i, j] != _HEAD or marks[j, i] == _HEAD
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from leafwise.certainty.relations import CAUSES, CONFOUNDED
 from leafwise.graph.dag import is_acyclic, matrix_of, topological_order
 from leafwise.graph.equivalence import arrows_of, cpdag, extend_to_dag
 from leafwise.graph.metrics import brier, compare, judge_claims
@@ -32,7 +33,7 @@ def score(run: Run) -> None:
 def _against(truth: np.ndarray, names: tuple[str, ...], run: Run) -> dict[str, float]:
     edges, order = _read(Path(run.edges), names)
     if "relation" in edges:
-        edges = edges[edges.relation != "confounded"]
+        edges = edges[edges.relation != CONFOUNDED]
     listed = matrix_of(edges, names)
     pattern = listed | matrix_of(edges[~edges.directed], names).T if "directed" in edges else listed
     # An edge that is listed both ways has no direction, and takes one that its class allows.
@@ -45,7 +46,7 @@ def _against(truth: np.ndarray, names: tuple[str, ...], run: Run) -> dict[str, f
         return measured
     claims = arrows_of(cpdag(dag)) & arrows_of(pattern)
     if "relation" in edges:
-        claims = matrix_of(edges[edges.relation == "causes"], names)
+        claims = matrix_of(edges[edges.relation == CAUSES], names)
     chances = _probabilities(run, names)
     chances = np.where(pattern & pattern.T, 0.5, pattern) if chances is None else chances
     return measured | judge_claims(claims, truth) | {"brier": brier(chances, truth)}

@@ -5,14 +5,12 @@ from collections.abc import Callable
 
 import torch
 
+_FLAT = 1e-6  # a step that gains less is flat, and three in a row end the descent
+
 
 def minimise(
-    objective: Callable[[torch.Tensor], torch.Tensor],
-    x: torch.Tensor,
-    iterations: int,
-    tolerance: float = 1e-6,
-) -> tuple[torch.Tensor, bool]:
-    """The minimiser, and whether the objective stopped falling before the iterations ran out."""
+    objective: Callable[[torch.Tensor], torch.Tensor], x: torch.Tensor, iterations: int
+) -> torch.Tensor:
     history: deque[tuple[torch.Tensor, torch.Tensor, float]] = deque(maxlen=8)
     x = x.detach().requires_grad_()
     value = objective(x)
@@ -26,16 +24,16 @@ def minimise(
             if lower <= value + 1e-4 * slope / 2**halvings:
                 break
         else:
-            return x.detach(), True
+            break
         new_gradient = torch.autograd.grad(lower, moved)[0]
         step, change = (moved - x).detach(), new_gradient - gradient
         if (curvature := float(step @ change)) > 1e-12:
             history.append((step, change, curvature))
-        flat_steps = flat_steps + 1 if value - lower < tolerance else 0
+        flat_steps = flat_steps + 1 if value - lower < _FLAT else 0
         x, value, gradient = moved, lower, new_gradient
         if flat_steps == 3:
             break
-    return x.detach(), flat_steps == 3
+    return x.detach()
 
 
 def _precondition(

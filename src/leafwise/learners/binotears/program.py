@@ -56,7 +56,7 @@ def follow_path(
 
         while not objective(flat).isfinite():
             flat = 0.9 * flat
-        flat = minimise(objective, flat, iterations)[0]
+        flat = minimise(objective, flat, iterations)
     return adjacency(unflatten(flat), designs)
 
 

@@ -24,7 +24,7 @@ from leafwise.scoring.score import Score
 
 _FULL_UP_TO = 256  # cells of the joint table: eight binary variables
 _MOST_ENTRIES = 400_000_000  # of the designs held at once
-_PATH_STEPS = 20  # of L-BFGS in a stage; more do not improve the order that the path gives
+_PATH_STEPS = 20  # of L-BFGS in a stage; the path only gives the swaps their first order
 
 
 class Stages:

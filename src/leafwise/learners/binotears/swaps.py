@@ -1,8 +1,8 @@
 """Lowers the objective of program (2) by topological swaps (Deng, Bello, Aragam and Ravikumar).
 
 At a solution under an order, ∇ℓ pulls on some zero entries Wᵢⱼ that the order forbids. Each such
-entry proposes a move that puts i before j. The entries of ∇h(W) say what must move with it: they
-are positive exactly where a directed path would close a cycle.
+entry proposes a move that puts i before j. What lies on a directed path between the two must
+move with it. The paper reads those paths from ∇h(W); here they are followed through the parents.
 """
 
 import math
